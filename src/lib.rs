@@ -1,0 +1,1 @@
+//! Scene graphs to layouts and pictures, on a small WGSL engine.
