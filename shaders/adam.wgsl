@@ -1,0 +1,95 @@
+// Adam over all of a network's weights at once, with a moving average of them, and a loss scale
+// that adapts on the device. A step whose gradients are not all finite changes no weight.
+
+#include finite
+#include grid
+
+struct Params {
+    items: u32,
+    first_decay: f32,
+    second_decay: f32,
+    average_decay: f32,
+    // 2 to adapt the loss scale, 1 to hold it.
+    scale_growth: f32,
+}
+
+struct State {
+    // A scalar tensor, from which the backward pass starts.
+    loss_scale: vec4f,
+    steps: f32,
+    skipped: f32,
+    steps_at_scale: f32,
+    overflowed: atomic<u32>,
+    // What `advance` decides for `update`. A gradient scale of zero skips the step.
+    gradient_scale: f32,
+    step_size: f32,
+    second_correction: f32,
+    average_decay: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read_write> state: State;
+@group(0) @binding(2) var<storage> learning_rate: array<f32>;
+@group(0) @binding(3) var<storage> gradients: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> weights: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> first_moments: array<vec4f>;
+@group(0) @binding(6) var<storage, read_write> second_moments: array<vec4f>;
+@group(0) @binding(7) var<storage, read_write> average: array<vec4f>;
+
+const EPSILON = 1e-8;
+const STEPS_BEFORE_GROWTH = 1000.0;
+const LARGEST_SCALE = 16777216.0;
+
+@compute @workgroup_size(GROUP)
+fn inspect(at: Invocation) {
+    let index = item_index(at);
+    if index < params.items && !is_finite(gradients[index]) {
+        atomicStore(&state.overflowed, 1u);
+    }
+}
+
+// WGSL leaves pow(0, n) undefined.
+fn correction(decay: f32) -> f32 {
+    return 1.0 - select(0.0, pow(decay, state.steps), decay > 0.0);
+}
+
+@compute @workgroup_size(1)
+fn advance() {
+    let scale = state.loss_scale.x;
+    if atomicExchange(&state.overflowed, 0u) != 0u {
+        state.gradient_scale = 0.0;
+        state.skipped += 1.0;
+        state.steps_at_scale = 0.0;
+        state.loss_scale.x = max(scale / params.scale_growth, 1.0);
+        return;
+    }
+    state.steps += 1.0;
+    state.gradient_scale = 1.0 / scale;
+    state.step_size = learning_rate[0] / correction(params.first_decay);
+    state.second_correction = 1.0 / correction(params.second_decay);
+    // Early on, the average forgets the initial weights faster.
+    state.average_decay = min(params.average_decay, state.steps / (state.steps + 9.0));
+    state.steps_at_scale += 1.0;
+    if state.steps_at_scale >= STEPS_BEFORE_GROWTH {
+        state.steps_at_scale = 0.0;
+        state.loss_scale.x = min(scale * params.scale_growth, LARGEST_SCALE);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn update(at: Invocation) {
+    let index = item_index(at);
+    if index >= params.items || state.gradient_scale == 0.0 {
+        return;
+    }
+    let gradient = gradients[index] * state.gradient_scale;
+    let first = mix(gradient, first_moments[index], params.first_decay);
+    let second = mix(gradient * gradient, second_moments[index], params.second_decay);
+    let weight = weights[index] - state.step_size * first / (sqrt(second * state.second_correction) + EPSILON);
+    first_moments[index] = first;
+    second_moments[index] = second;
+    weights[index] = weight;
+#if AVERAGES
+    average[index] = mix(weight, average[index], state.average_decay);
+#endif
+}

@@ -1,0 +1,60 @@
+// Forward and transposed convolution in registers, for software drivers and thin layers.
+//
+// An invocation owns a vertical run of RUN window positions and COLUMNS quads of each. One column
+// of source pixels serves all the vertical taps, and neighbouring invocations read neighbouring
+// pixels. The quads come from the workgroup's number, so every weight is one load for all lanes.
+
+#include conv_geometry
+
+const RUNS = (GRID_HEIGHT + RUN - 1u) / RUN;
+const SPAN = (RUN - 1u) * STEP + TAPS;
+const COLUMN_BLOCKS = (COLUMN_QUADS + COLUMNS - 1u) / COLUMNS;
+
+// The weights from one source quad (the matrix's columns) to one output quad.
+fn weights(dy: u32, dx: u32, quad: u32, column: u32) -> mat4x4f {
+    var block: mat4x4f;
+    for (var i = 0u; i < 4u; i++) {
+        if TRANSPOSED {
+            block[i] = filter_quad(dy, dx, column / TARGET_QUADS, 4u * (column % TARGET_QUADS) + i, quad);
+        } else {
+            block[i] = filter_quad(dy, dx, 0u, 4u * quad + i, column);
+        }
+    }
+    if TRANSPOSED {
+        return transpose(block);
+    }
+    return block;
+}
+
+@compute @workgroup_size(GROUP)
+fn main(at: Invocation) {
+    let group = group_index(at);
+    let first_column = group % COLUMN_BLOCKS * COLUMNS;
+    let item = group / COLUMN_BLOCKS * GROUP + at.lane;
+    let line = item / GRID_WIDTH;
+    let top = Position(line / RUNS, line % RUNS * RUN, item % GRID_WIDTH);
+
+    var sums: array<array<vec4f, RUN>, COLUMNS>;
+    for (var step = 0u; step < TAPS * SOURCE_QUADS; step++) {
+        let dx = step / SOURCE_QUADS;
+        let quad = step % SOURCE_QUADS;
+        var pixels: array<vec4f, SPAN>;
+        for (var dy = 0u; dy < SPAN; dy++) {
+            pixels[dy] = source_quad(top, dy, dx, quad, true);
+        }
+        for (var c = 0u; c < COLUMNS; c++) {
+            for (var dy = 0u; dy < TAPS; dy++) {
+                let block = weights(dy, dx, quad, min(first_column + c, COLUMN_QUADS - 1u));
+                for (var p = 0u; p < RUN; p++) {
+                    sums[c][p] = multiply_add(block, pixels[p * STEP + dy], sums[c][p]);
+                }
+            }
+        }
+    }
+
+    for (var p = 0u; p < RUN; p++) {
+        for (var c = 0u; c < COLUMNS; c++) {
+            store_pixel(0u, Position(top.image, top.y + p, top.x), first_column + c, sums[c][p]);
+        }
+    }
+}

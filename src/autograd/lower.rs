@@ -1,0 +1,90 @@
+//! From a tape to a plan, and on to a program.
+
+use super::tape::{Node, Op};
+use super::{Precision, Tape, Target, check, fusion};
+use crate::gpu::{Gpu, Home, Plan, Program, Result, Slot};
+use crate::kernels::{Job, Operand};
+
+/// Control over compilation, for tests and measurements.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// What to choose kernels for.
+    pub target: Target,
+    /// Whether additions and activations ride on other kernels.
+    pub fuse: bool,
+    /// Gives every tensor its own buffer, filled with NaN and followed by a sentinel that
+    /// [`Program::check_sentinels`] inspects.
+    pub audit: bool,
+}
+
+impl Options {
+    /// The options that [`Tape::compile`] uses.
+    ///
+    /// The first call for mixed precision on a device compares its tensor cores with the plain
+    /// kernels. If they disagree, they are left unused.
+    pub fn new(gpu: &Gpu, precision: Precision) -> Self {
+        let mut device = gpu.capabilities();
+        if precision == Precision::Mixed && !device.software {
+            device.matrices.take_if(|_| !gpu.matrices_agree(|| check::matrices_agree(gpu)));
+        }
+        Self { target: Target::new(device, precision), fuse: true, audit: false }
+    }
+}
+
+impl Tape {
+    /// Builds the program that computes every tensor with a [port](super::Tensor::port), and has
+    /// every effect, such as an optimiser's step.
+    pub fn compile(&self, gpu: &Gpu, precision: Precision) -> Result<Program> {
+        self.compile_with(gpu, Options::new(gpu, precision))
+    }
+
+    /// As [`compile`](Self::compile), with every choice open.
+    pub fn compile_with(&self, gpu: &Gpu, options: Options) -> Result<Program> {
+        let offered = gpu.capabilities().matrices;
+        if options.target.device.matrices.is_some_and(|matrices| Some(matrices) != offered) {
+            self.refuse("compile", "this device does not have the target's matrices".into());
+        }
+        Program::build(gpu, self.plan(options)?, options.audit)
+    }
+
+    /// The buffers and launches that the program would have. This needs no device.
+    pub fn plan(&self, options: Options) -> Result<Plan> {
+        if let Some(mistake) = &*self.mistake.borrow() {
+            return Err(mistake.clone());
+        }
+        let nodes = self.nodes.borrow();
+        let steps = fusion::schedule(&nodes, options.fuse);
+        let mut plan = Plan { counters: self.counters.borrow().clone(), ..Plan::default() };
+        for (node, step) in nodes.iter().zip(&steps) {
+            let (words, home) = match (node.op, step) {
+                (Op::Indices, _) => (node.shape.pixels().capacity(), Home::Own),
+                (Op::Leaf, _) => (node.shape.words(), node.home.clone()),
+                (_, Some(step)) => (step.shape.words(), step.home.clone()),
+                (_, None) => (0, Home::Shared),
+            };
+            plan.reserve(name(node), words, home);
+        }
+        // Launchers multiply sizes freely, so absurd ones stop here.
+        plan.check_sizes(u64::MAX)?;
+        for (id, step) in steps.iter().enumerate() {
+            let Some(step) = step else { continue };
+            step.kernel.launch(&mut Job {
+                plan: &mut plan,
+                target: &options.target,
+                inputs: &step.inputs,
+                output: Operand { slot: Slot(id), shape: step.shape },
+                epilogue: &step.epilogue,
+            });
+        }
+        Ok(plan)
+    }
+}
+
+fn name(node: &Node) -> String {
+    let op = match node.op {
+        Op::Kernel(kernel) => format!("{kernel:?}"),
+        op => format!("{op:?}"),
+    };
+    let family = op.split(['(', ' ']).next().unwrap_or_default().to_lowercase();
+    format!("the {family} tensor {}", node.shape)
+}

@@ -1,0 +1,89 @@
+//! Arithmetic, activations and reshaping.
+
+use std::ops::{Add, Mul};
+
+use crate::autograd::tape::Op;
+use crate::autograd::{Activation, Shape, Tensor};
+use crate::gpu::Home;
+use crate::kernels::{Broadcast, Kernel, elementwise};
+
+impl Tensor<'_> {
+    /// Applies a non-linearity to every value.
+    pub fn activate(self, activation: Activation) -> Self {
+        self.tape.push(Op::Activate(activation), &[self], self.shape(), Home::Shared)
+    }
+
+    /// max(0, x)
+    pub fn relu(self) -> Self {
+        self.activate(Activation::Relu)
+    }
+
+    /// max(0.2 x, x)
+    pub fn leaky_relu(self) -> Self {
+        self.activate(Activation::LeakyRelu)
+    }
+
+    /// 1 / (1 + exp(-x))
+    pub fn sigmoid(self) -> Self {
+        self.activate(Activation::Sigmoid)
+    }
+
+    /// The hyperbolic tangent.
+    pub fn tanh(self) -> Self {
+        self.activate(Activation::Tanh)
+    }
+
+    /// Regroups each row's values, at no cost. Neither shape may have padding.
+    pub fn reshape(self, height: usize, width: usize, channels: usize) -> Self {
+        let (old, new) = (self.shape(), Shape::new(self.shape().rows, height, width, channels));
+        let unpadded = old.channels.is_multiple_of(4) && channels.is_multiple_of(4);
+        self.require(unpadded && old.row_quads() == new.row_quads(), "reshape", || {
+            format!("as many values as {new}, and channels in multiples of 4")
+        });
+        self.viewed_as(new)
+    }
+
+    /// Makes each row one vector.
+    pub fn flatten(self) -> Self {
+        self.reshape(1, 1, self.shape().row_pixels().saturating_mul(self.shape().channels))
+    }
+
+    /// Has each run store `value` in this tensor, which must be the only one to read it afterwards.
+    pub(crate) fn assign(self, value: Self) {
+        self.require(self.shape() == value.shape(), "assign", || "a value of that shape".into());
+        self.tape.push(Op::Assign, &[value, self], self.shape(), Home::Shared);
+    }
+
+    /// Busy work for measuring the device's peak rate, and its arithmetic for each value.
+    pub(crate) fn fma_ceiling(self, rounds: usize) -> (Self, usize) {
+        let kernel = Kernel::Elementwise(elementwise::Kernel::FmaCeiling { rounds });
+        (self.tape.kernel(kernel, &[self], self.shape()), rounds * elementwise::FLOPS_PER_ROUND)
+    }
+}
+
+/// The right side has the left's shape, or is one vector, one vector for each row, or one image.
+impl Add for Tensor<'_> {
+    type Output = Self;
+
+    fn add(self, addend: Self) -> Self {
+        self.require(Broadcast::between(addend.shape(), self.shape()).is_some(), "add", || {
+            format!("an addend that can be broadcast to it, not {}", addend.shape())
+        });
+        self.tape.push(Op::Add, &[self, addend], self.shape(), Home::Shared)
+    }
+}
+
+impl Mul<f32> for Tensor<'_> {
+    type Output = Self;
+
+    fn mul(self, scale: f32) -> Self {
+        if scale == 1.0 {
+            return self;
+        }
+        self.tape.kernel(
+            Kernel::Elementwise(elementwise::Kernel::Scale(scale)),
+            &[self],
+            self.shape(),
+        )
+    }
+}

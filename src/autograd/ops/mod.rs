@@ -1,0 +1,12 @@
+//! The operations on tensors. Each checks the shapes that its kernel relies on to stay in bounds.
+
+mod basic;
+mod image;
+mod indexed;
+mod loss;
+mod norm;
+mod planes;
+
+pub use indexed::Groups;
+pub use loss::Verdict;
+pub use norm::Statistics;

@@ -1,0 +1,50 @@
+use std::ops::Mul;
+
+/// A number of items that is either fixed, or follows a count set before each run.
+///
+/// Buffers are sized for the [capacity](Self::capacity), while parameters and grids take the live
+/// value. Kernels therefore never see padding, and never spend time on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    counter: Option<usize>,
+    rows: usize,
+    per_row: usize,
+}
+
+impl Extent {
+    pub(crate) fn counted(counter: usize, capacity: usize) -> Self {
+        Self { counter: Some(counter), rows: capacity, per_row: 1 }
+    }
+
+    /// The largest value that the extent can take.
+    pub fn capacity(self) -> usize {
+        self.rows.saturating_mul(self.per_row)
+    }
+
+    /// The counter that this extent is, if it is nothing but a counter.
+    pub(super) fn counter(self) -> Option<usize> {
+        self.counter.filter(|_| self.per_row == 1)
+    }
+
+    pub(super) fn live(self, counts: &[usize]) -> usize {
+        let count = self.counter.and_then(|counter| counts.get(counter));
+        count.map_or(self.rows, |&count| count.min(self.rows)) * self.per_row
+    }
+}
+
+impl From<usize> for Extent {
+    fn from(rows: usize) -> Self {
+        Self { counter: None, rows, per_row: 1 }
+    }
+}
+
+impl Mul<usize> for Extent {
+    type Output = Self;
+
+    fn mul(self, factor: usize) -> Self {
+        match self.counter {
+            Some(_) => Self { per_row: self.per_row.saturating_mul(factor), ..self },
+            None => self.rows.saturating_mul(factor).into(),
+        }
+    }
+}

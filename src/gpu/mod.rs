@@ -1,0 +1,30 @@
+//! The device, its buffers, shaders and programs. No other module calls wgpu.
+//!
+//! Work reaches the device as a [`Plan`], which is plain data: buffers to come, and the kernel
+//! launches that use them. A [`Program`] is a plan with every pipeline, buffer and bind group
+//! made, ready to be replayed.
+
+mod adapter;
+mod device;
+mod error;
+mod extent;
+mod memory;
+mod pipeline;
+mod plan;
+mod program;
+mod shader;
+mod storage;
+mod timing;
+
+pub use adapter::{AdapterSummary, adapters};
+pub use device::{Capabilities, Gpu, Matrices};
+pub use error::{Error, Result};
+pub use extent::Extent;
+pub use plan::Plan;
+pub(crate) use plan::{Home, Launch, Slot};
+pub use program::Program;
+pub use shader::Variant;
+pub use storage::Storage;
+pub use timing::KernelTime;
+/// The version of wgpu that a host must use to share its device.
+pub use wgpu;

@@ -1,0 +1,133 @@
+//! Compiling variants, and reading their interfaces off the shader.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError};
+
+use wgpu::naga;
+
+use super::{Error, Gpu, Plan, Result, Variant};
+
+pub(super) struct Pipeline {
+    pub pipeline: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    /// The bindings that the entry point uses, by number.
+    pub resources: Vec<(u32, Resource)>,
+}
+
+pub(super) enum Resource {
+    Buffer {
+        name: String,
+        read_only: bool,
+    },
+    /// A struct of one-word fields.
+    Uniform {
+        fields: Vec<String>,
+    },
+}
+
+impl Gpu {
+    /// The pipeline of each of a plan's launches. Those not yet cached compile on all cores.
+    pub(super) fn pipelines(&self, plan: &Plan) -> Result<Vec<Arc<Pipeline>>> {
+        let variants: Vec<&Variant> = plan.variants().into_iter().collect();
+        let next = AtomicUsize::new(0);
+        let compile_remaining = || {
+            std::iter::from_fn(|| variants.get(next.fetch_add(1, Ordering::Relaxed)))
+                .try_for_each(|variant| self.pipeline(variant).map(drop))
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            let workers: Vec<_> =
+                (0..cores.min(variants.len())).map(|_| scope.spawn(compile_remaining)).collect();
+            workers.into_iter().try_for_each(|worker| {
+                worker.join().map_err(|_| Error::device("its shader compiler crashed"))?
+            })
+        })?;
+        plan.launches.iter().map(|launch| self.pipeline(&launch.variant)).collect()
+    }
+
+    fn pipeline(&self, variant: &Variant) -> Result<Arc<Pipeline>> {
+        let cache = || self.0.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = cache().get(variant) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Arc::new(self.checked(|| compile(&self.0.device, variant))?);
+        Ok(cache().entry(variant.clone()).or_insert(pipeline).clone())
+    }
+}
+
+fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Pipeline> {
+    let source = variant.source()?;
+    let resources = reflect(variant, &source)?;
+    let label = Some(variant.shader);
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+    // SAFETY: only the files in `shaders/` come here. Their loops end, their launchers size every
+    // buffer from shapes that the tape has checked, and they clamp indices read from buffers.
+    let module = unsafe {
+        device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+    };
+
+    let entries: Vec<_> = resources.iter().map(layout_entry).collect();
+    let layout = device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&layout)],
+            immediate_size: 0,
+        })),
+        module: &module,
+        entry_point: Some(variant.entry),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            constants: &[],
+            zero_initialize_workgroup_memory: false,
+        },
+        cache: None,
+    });
+    Ok(Pipeline { pipeline, layout, resources })
+}
+
+fn layout_entry((binding, resource): &(u32, Resource)) -> wgpu::BindGroupLayoutEntry {
+    let ty = match *resource {
+        Resource::Buffer { read_only, .. } => wgpu::BufferBindingType::Storage { read_only },
+        Resource::Uniform { .. } => wgpu::BufferBindingType::Uniform,
+    };
+    wgpu::BindGroupLayoutEntry {
+        binding: *binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    }
+}
+
+fn reflect(variant: &Variant, source: &str) -> Result<Vec<(u32, Resource)>> {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    let module = naga::front::wgsl::parse_str(source)
+        .map_err(|error| variant.error(error.emit_to_string(source)))?;
+    // wgpu validates the module itself; here we need only the analysis of what is used.
+    let analysis = Validator::new(ValidationFlags::empty(), Capabilities::all())
+        .validate(&module)
+        .map_err(|error| variant.error(error.emit_to_string(source)))?;
+    let entry = (module.entry_points.iter().position(|entry| entry.name == variant.entry))
+        .ok_or_else(|| variant.error(format!("there is no entry point `{}`", variant.entry)))?;
+
+    let used = (module.global_variables.iter())
+        .filter(|&(handle, _)| !analysis.get_entry_point(entry)[handle].is_empty());
+    let resources = used.filter_map(|(_, global)| {
+        let resource = match (global.space, &module.types[global.ty].inner) {
+            (naga::AddressSpace::Storage { access }, _) => Resource::Buffer {
+                name: global.name.clone()?,
+                read_only: !access.contains(naga::StorageAccess::STORE),
+            },
+            (naga::AddressSpace::Uniform, naga::TypeInner::Struct { members, .. }) => {
+                Resource::Uniform {
+                    fields: members.iter().filter_map(|m| m.name.clone()).collect(),
+                }
+            }
+            _ => return None,
+        };
+        Some((global.binding?.binding, resource))
+    });
+    Ok(resources.collect())
+}

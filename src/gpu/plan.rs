@@ -1,0 +1,149 @@
+//! Work for the device, as plain data.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::shader::Literal;
+use super::{Error, Extent, Result, Storage, Variant};
+
+/// The buffers and kernel launches of a program. Making one needs no device.
+#[derive(Default)]
+pub struct Plan {
+    pub(crate) slots: Vec<Reservation>,
+    pub(crate) launches: Vec<Launch>,
+    /// The capacity of each counter.
+    pub(crate) counters: Vec<usize>,
+}
+
+impl Plan {
+    /// The distinct pipelines that the plan needs.
+    pub fn variants(&self) -> BTreeSet<&Variant> {
+        self.launches.iter().map(|launch| &launch.variant).collect()
+    }
+
+    /// Fails if a slot is larger than `limit`, or than shaders can index with 32 bits.
+    pub(crate) fn check_sizes(&self, limit: u64) -> Result<()> {
+        let limit = limit.min(u32::MAX.into());
+        match self.slots.iter().find(|slot| slot.bytes > limit) {
+            Some(slot) => {
+                Err(Error::TooLarge { name: slot.name.clone(), bytes: slot.bytes, limit })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, name: String, words: usize, home: Home) -> Slot {
+        // Bindings cannot be empty, and hold whole vectors.
+        let bytes = (words.max(1).div_ceil(4) as u64).saturating_mul(16);
+        self.slots.push(Reservation { name, bytes, home });
+        Slot(self.slots.len() - 1)
+    }
+}
+
+/// Names the memory of one tensor in a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(pub usize);
+
+pub(crate) struct Reservation {
+    pub name: String,
+    pub bytes: u64,
+    pub home: Home,
+}
+
+/// Where a slot's memory comes from.
+#[derive(Clone)]
+pub(crate) enum Home {
+    /// A buffer that other slots use before its first launch and after its last.
+    Shared,
+    /// A buffer of its own, which the host may write or read between runs.
+    Own,
+    /// Part of a storage, from this word on.
+    Stored(Storage, usize),
+}
+
+/// A field of a shader's uniform structs.
+#[derive(Clone, Copy)]
+pub(crate) enum Parameter {
+    Count(Extent),
+    Real(f32),
+}
+
+impl From<Extent> for Parameter {
+    fn from(extent: Extent) -> Self {
+        Self::Count(extent)
+    }
+}
+
+impl From<usize> for Parameter {
+    fn from(count: usize) -> Self {
+        Self::Count(count.into())
+    }
+}
+
+impl From<f32> for Parameter {
+    fn from(value: f32) -> Self {
+        Self::Real(value)
+    }
+}
+
+/// One dispatch. Buffers and parameters go by the names that the shader gives them.
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub variant: Variant,
+    /// What the launch is for, as a profile shows it.
+    pub label: String,
+    pub(super) bindings: BTreeMap<&'static str, Slot>,
+    pub(super) parameters: BTreeMap<&'static str, Parameter>,
+    items: Extent,
+    items_per_group: usize,
+    repeats: usize,
+}
+
+impl Launch {
+    /// Invocations per workgroup, where a launcher does not set `GROUP`.
+    pub const GROUP: usize = 256;
+
+    pub fn new(shader: &'static str, entry: &'static str) -> Self {
+        let launch = Self {
+            variant: Variant { shader, entry, constants: BTreeMap::new() },
+            label: String::new(),
+            bindings: BTreeMap::new(),
+            parameters: BTreeMap::new(),
+            items: 1.into(),
+            items_per_group: 1,
+            repeats: 1,
+        };
+        launch.constant("GROUP", Self::GROUP)
+    }
+
+    pub fn constant(mut self, name: &'static str, value: impl Literal) -> Self {
+        self.variant.constants.insert(name, value.wgsl());
+        self
+    }
+
+    pub fn bind(mut self, name: &'static str, slot: Slot) -> Self {
+        self.bindings.insert(name, slot);
+        self
+    }
+
+    pub fn parameter(mut self, name: &'static str, value: impl Into<Parameter>) -> Self {
+        self.parameters.insert(name, value.into());
+        self
+    }
+
+    /// Launches `repeats` workgroups for each `items_per_group` of the live items.
+    pub fn grid(self, items: impl Into<Extent>, items_per_group: usize, repeats: usize) -> Self {
+        Self { items: items.into(), items_per_group, repeats, ..self }
+    }
+
+    /// Launches one invocation for each live item, and tells the shader their number as `items`.
+    pub fn for_each(self, items: Extent) -> Self {
+        self.parameter("items", items).grid(items, Self::GROUP, 1)
+    }
+
+    /// The workgroups to dispatch, folded into two axes when one would be too long.
+    pub(super) fn groups(&self, counts: &[usize]) -> [u32; 2] {
+        let groups = self.items.live(counts).div_ceil(self.items_per_group) * self.repeats;
+        let rows = groups.div_ceil(65_535).max(1);
+        [groups.div_ceil(rows) as u32, rows as u32]
+    }
+}

@@ -1,0 +1,199 @@
+//! A plan made ready to replay.
+
+use std::sync::Arc;
+
+use super::memory::{Memory, Region};
+use super::pipeline::{Pipeline, Resource};
+use super::plan::Parameter;
+use super::{Error, Extent, Gpu, Home, Launch, Plan, Result, Slot};
+
+/// The room that each uniform struct gets: the offset alignment that every device accepts.
+const UNIFORM_WORDS: usize = 64;
+
+/// A flat list of dispatches whose pipelines, buffers and bind groups all exist. Running it
+/// allocates nothing and reads nothing back.
+pub struct Program {
+    pub(super) gpu: Gpu,
+    pub(super) plan: Plan,
+    memory: Memory,
+    dispatches: Vec<(Arc<Pipeline>, wgpu::BindGroup)>,
+    uniforms: wgpu::Buffer,
+    /// The fields of every uniform struct, in the buffer's order.
+    parameters: Vec<Vec<Parameter>>,
+    counts: Vec<usize>,
+    /// Whether `uniforms` is behind `counts`.
+    stale: bool,
+    previous_run: Option<wgpu::SubmissionIndex>,
+}
+
+impl Program {
+    pub(crate) fn build(gpu: &Gpu, plan: Plan, audit: bool) -> Result<Self> {
+        let memory = Memory::allocate(gpu, &plan, audit)?;
+        let pipelines = gpu.pipelines(&plan)?;
+        let structs = (pipelines.iter().flat_map(|pipeline| &pipeline.resources))
+            .filter(|(_, resource)| matches!(resource, Resource::Uniform { .. }))
+            .count();
+        gpu.checked(|| {
+            let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+            let uniforms = gpu.buffer((4 * UNIFORM_WORDS * structs) as u64, usage);
+            let mut parameters = Vec::new();
+            let mut dispatches = Vec::new();
+            for (launch, pipeline) in plan.launches.iter().zip(pipelines) {
+                let group = bind(gpu, launch, &pipeline, &memory, &uniforms, &mut parameters)?;
+                dispatches.push((pipeline, group));
+            }
+            Ok(Self {
+                gpu: gpu.clone(),
+                counts: plan.counters.clone(),
+                plan,
+                memory,
+                dispatches,
+                uniforms,
+                parameters,
+                stale: true,
+                previous_run: None,
+            })
+        })
+    }
+
+    /// Sets a counter from [`Tape::rows`](crate::autograd::Tape::rows), which starts at its capacity.
+    pub fn set_rows(&mut self, rows: Extent, live: usize) -> Result<()> {
+        let capacity = |counter: &usize| self.plan.counters.get(*counter);
+        let Some(counter) = rows.counter().filter(|c| capacity(c) == Some(&rows.capacity())) else {
+            return Err(Error::invalid("set_rows", "these rows are not a counter of this program"));
+        };
+        if live > rows.capacity() {
+            let problem = format!("{live} rows exceed the capacity of {}", rows.capacity());
+            return Err(Error::invalid("set_rows", problem));
+        }
+        self.stale |= std::mem::replace(&mut self.counts[counter], live) != live;
+        Ok(())
+    }
+
+    /// Submits one run. It returns once the run before has finished, so the host prepares the next
+    /// batch while the device works, and never gets further ahead than that.
+    pub fn run(&mut self) -> Result<()> {
+        let mut encoder = self.gpu.0.device.create_command_encoder(&Default::default());
+        self.encode(&mut encoder);
+        let submission = self.gpu.0.queue.submit([encoder.finish()]);
+        match self.previous_run.replace(submission) {
+            Some(previous) => self.gpu.wait_for(Some(previous)),
+            None => Ok(()),
+        }
+    }
+
+    /// Records one run into a host's encoder. Inputs and row counts travel by the queue, so all
+    /// runs in one submission see the last that were set.
+    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.refresh();
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for index in 0..self.dispatches.len() {
+            self.dispatch(&mut pass, index);
+        }
+    }
+
+    /// How many dispatches a run makes.
+    pub fn dispatches(&self) -> usize {
+        self.dispatches.len()
+    }
+
+    /// The bytes of device memory that the program holds, apart from the storages that it uses.
+    pub fn bytes(&self) -> u64 {
+        self.memory.bytes
+    }
+
+    /// Fails if a program built with `audit` has written past the end of a tensor.
+    pub fn check_sentinels(&self) -> Result<()> {
+        self.memory.check_sentinels(&self.gpu, &self.plan)
+    }
+
+    pub(crate) fn live(&self, extent: Extent) -> usize {
+        extent.live(&self.counts)
+    }
+
+    pub(crate) fn upload(&self, slot: Slot, bytes: &[u8]) -> Result<()> {
+        let region = self.host_region(slot, bytes.len() as u64)?;
+        self.gpu.0.queue.write_buffer(&region.buffer, region.offset, bytes);
+        Ok(())
+    }
+
+    pub(crate) fn download(&self, slot: Slot, words: usize) -> Result<Vec<f32>> {
+        let region = self.host_region(slot, 4 * words as u64)?;
+        self.gpu.download(&region.buffer, region.offset, 4 * words as u64)
+    }
+
+    fn host_region(&self, slot: Slot, bytes: u64) -> Result<&Region> {
+        match self.plan.slots.get(slot.0) {
+            Some(reserved) if !matches!(reserved.home, Home::Shared) && bytes <= reserved.bytes => {
+                Ok(self.memory.region(slot))
+            }
+            _ => Err(Error::invalid("port", "it was not taken before this program was compiled")),
+        }
+    }
+
+    pub(super) fn dispatch(&self, pass: &mut wgpu::ComputePass, index: usize) {
+        let (pipeline, bind_group) = &self.dispatches[index];
+        let [x, y] = self.plan.launches[index].groups(&self.counts);
+        if x > 0 {
+            pass.set_pipeline(&pipeline.pipeline);
+            pass.set_bind_group(0, bind_group, &[]);
+            pass.dispatch_workgroups(x, y, 1);
+        }
+    }
+
+    pub(super) fn refresh(&mut self) {
+        if !std::mem::take(&mut self.stale) {
+            return;
+        }
+        let mut words = vec![0; UNIFORM_WORDS * self.parameters.len()];
+        for (room, fields) in words.chunks_mut(UNIFORM_WORDS).zip(&self.parameters) {
+            for (word, field) in room.iter_mut().zip(fields) {
+                *word = match *field {
+                    Parameter::Count(extent) => self.live(extent) as u32,
+                    Parameter::Real(value) => value.to_bits(),
+                };
+            }
+        }
+        self.gpu.0.queue.write_buffer(&self.uniforms, 0, bytemuck::cast_slice(&words));
+    }
+}
+
+/// Makes a launch's bind group, adding its uniform structs to `parameters`.
+fn bind(
+    gpu: &Gpu,
+    launch: &Launch,
+    pipeline: &Pipeline,
+    memory: &Memory,
+    uniforms: &wgpu::Buffer,
+    parameters: &mut Vec<Vec<Parameter>>,
+) -> Result<wgpu::BindGroup> {
+    let missing = |name: &str| launch.variant.error(format!("its launcher gave no `{name}`"));
+    let mut entries = Vec::new();
+    for (binding, resource) in &pipeline.resources {
+        let resource = match resource {
+            Resource::Buffer { name, .. } => {
+                let slot = launch.bindings.get(name.as_str()).ok_or_else(|| missing(name))?;
+                memory.region(*slot).binding()
+            }
+            Resource::Uniform { fields } => {
+                let value = |name: &String| {
+                    launch.parameters.get(name.as_str()).copied().ok_or_else(|| missing(name))
+                };
+                let offset = (4 * UNIFORM_WORDS * parameters.len()) as u64;
+                parameters.push(fields.iter().map(value).collect::<Result<_>>()?);
+                let size = wgpu::BufferSize::new(4 * UNIFORM_WORDS as u64);
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer: uniforms,
+                    offset,
+                    size,
+                })
+            }
+        };
+        entries.push(wgpu::BindGroupEntry { binding: *binding, resource });
+    }
+    Ok(gpu.0.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: Some(&launch.label),
+        layout: &pipeline.layout,
+        entries: &entries,
+    }))
+}

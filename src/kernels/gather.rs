@@ -1,0 +1,48 @@
+//! Moving vectors and channels by index: `gather`, `scatter` and `pick`.
+
+use super::{Job, Reduction};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kernel {
+    /// Table, indices.
+    Gather { mean: bool },
+    /// Vectors, indices.
+    Scatter { mean: bool },
+    /// x, indices.
+    Pick,
+    /// Upstream, indices.
+    PickGradient,
+}
+
+impl Kernel {
+    pub(super) fn launch(self, job: &mut Job) {
+        let (input, output) = (job.input(0), job.output.shape);
+        match self {
+            Self::Gather { mean } => job.push_per_quad(
+                job.launch("gather", "main", &["table", "indices"])
+                    .constant("MEAN", mean)
+                    .parameter("quads", input.pixel_quads())
+                    .parameter("table_rows", input.rows)
+                    .parameter("index_count", output.pixels()),
+            ),
+            Self::Scatter { mean } => job.push_reduction(
+                job.launch("scatter", "reduce", &["x", "indices"])
+                    .constant("MEAN", mean)
+                    .parameter("quads", input.pixel_quads())
+                    .parameter("table_rows", output.rows),
+                Reduction::new(output.rows, input.pixels(), input.pixel_quads()),
+            ),
+            Self::Pick | Self::PickGradient => {
+                let (entry, wide) = match self {
+                    Self::Pick => ("forward", input),
+                    _ => ("gradient", output),
+                };
+                job.push_per_quad(
+                    job.launch("pick", entry, &["x", "indices"])
+                        .parameter("quads", wide.pixel_quads())
+                        .parameter("channels", wide.channels),
+                );
+            }
+        }
+    }
+}

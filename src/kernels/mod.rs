@@ -1,0 +1,84 @@
+//! Launchers: from shapes to a shader variant, its parameters and a grid.
+//!
+//! Each file launches the shaders in `shaders/` that share its name.
+
+pub(crate) mod adam;
+pub(crate) mod conv;
+pub(crate) mod elementwise;
+mod epilogue;
+pub(crate) mod gather;
+mod job;
+pub(crate) mod loss;
+pub(crate) mod norm;
+pub(crate) mod pair_mean;
+pub(crate) mod planes;
+mod reduce;
+pub(crate) mod resample;
+mod shape;
+pub(crate) mod source;
+pub(crate) mod spectral;
+mod target;
+
+pub use conv::{Convolution, Family};
+pub use epilogue::Activation;
+pub(crate) use epilogue::{Broadcast, Epilogue};
+pub(crate) use job::{Job, Operand};
+use reduce::Reduction;
+pub use shape::Shape;
+pub use target::{Precision, Target};
+
+/// Everything that the device can do. Each family's enum lists the inputs of its kernels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kernel {
+    Adam(adam::Settings),
+    Conv(Convolution, conv::Pass),
+    Elementwise(elementwise::Kernel),
+    Gather(gather::Kernel),
+    Loss(loss::Loss),
+    LossGradient(loss::Loss),
+    Norm(norm::Kernel),
+    PairMean(pair_mean::Kernel),
+    Planes(planes::Kernel),
+    Resample(resample::Kernel),
+    Source(source::Kernel),
+    Spectral(spectral::Kernel),
+}
+
+impl Kernel {
+    pub fn launch(self, job: &mut Job) {
+        match self {
+            Self::Adam(settings) => settings.launch(job),
+            Self::Conv(convolution, pass) => conv::launch(convolution, pass, job),
+            Self::Elementwise(kernel) => kernel.launch(job),
+            Self::Gather(kernel) => kernel.launch(job),
+            Self::Loss(loss) => loss.launch(job, false),
+            Self::LossGradient(loss) => loss.launch(job, true),
+            Self::Norm(kernel) => kernel.launch(job),
+            Self::PairMean(kernel) => kernel.launch(job),
+            Self::Planes(kernel) => kernel.launch(job),
+            Self::Resample(kernel) => kernel.launch(job),
+            Self::Source(kernel) => kernel.launch(job),
+            Self::Spectral(kernel) => kernel.launch(job),
+        }
+    }
+
+    /// Whether it writes to some of its inputs.
+    pub fn has_effect(self) -> bool {
+        matches!(
+            self,
+            Self::Adam(_)
+                | Self::Norm(norm::Kernel::Moments { tracks: true })
+                | Self::Spectral(spectral::Kernel::Settle)
+        )
+    }
+
+    /// Whether its shader writes through `emit`.
+    pub fn takes_epilogue(self) -> bool {
+        !matches!(
+            self,
+            Self::Adam(_)
+                | Self::Norm(norm::Kernel::Moments { .. } | norm::Kernel::Sums)
+                | Self::Spectral(spectral::Kernel::Reflect | spectral::Kernel::Alignment)
+        )
+    }
+}

@@ -1,0 +1,112 @@
+//! The layers.
+
+use super::{Init, Mode, Scope};
+use crate::autograd::{Convolution, Indices, Shape, Statistics, Tensor};
+
+impl<'t> Scope<'t> {
+    /// A convolution with a bias.
+    pub fn conv(&self, x: Tensor<'t>, channels: usize, convolution: Convolution) -> Tensor<'t> {
+        self.conv_without_bias(x, channels, convolution) + self.bias(channels)
+    }
+
+    /// A convolution alone: for use before a normalisation, or as one term of a sum.
+    pub fn conv_without_bias(
+        &self,
+        x: Tensor<'t>,
+        channels: usize,
+        convolution: Convolution,
+    ) -> Tensor<'t> {
+        let (kernel, inputs) = (convolution.kernel, x.shape().channels);
+        x.conv(self.filter(Shape::new(kernel, kernel, inputs, channels)), convolution)
+    }
+
+    /// A transposed convolution, without a bias.
+    pub fn conv_transposed(
+        &self,
+        x: Tensor<'t>,
+        channels: usize,
+        convolution: Convolution,
+    ) -> Tensor<'t> {
+        let (kernel, inputs) = (convolution.kernel, x.shape().channels);
+        x.conv_transposed(self.filter(Shape::new(kernel, kernel, channels, inputs)), convolution)
+    }
+
+    /// A dense layer with a bias, on every pixel.
+    pub fn dense(&self, x: Tensor<'t>, channels: usize) -> Tensor<'t> {
+        self.conv(x, channels, Convolution::POINTWISE)
+    }
+
+    /// A dense layer without a bias. Adding it to another is a dense layer on the two inputs side
+    /// by side, with no copy to put them there.
+    pub fn linear(&self, x: Tensor<'t>, channels: usize) -> Tensor<'t> {
+        self.conv_without_bias(x, channels, Convolution::POINTWISE)
+    }
+
+    /// One learned vector of `channels` for each of `entries`, looked up by index.
+    pub fn embedding(&self, indices: Indices<'t>, entries: usize, channels: usize) -> Tensor<'t> {
+        self.table(entries, channels).gather(indices)
+    }
+
+    /// An embedding's vectors.
+    pub fn table(&self, entries: usize, channels: usize) -> Tensor<'t> {
+        self.parameter("table", Shape::vectors(entries, channels), Init::Normal { deviation: 1.0 })
+    }
+
+    /// Batch normalisation with a learned scale and shift.
+    pub fn batch_norm(&self, x: Tensor<'t>) -> Tensor<'t> {
+        x.normalize(self.batch_statistics(x), self.modulation(x))
+    }
+
+    /// Instance normalisation with a learned scale and shift.
+    pub fn instance_norm(&self, x: Tensor<'t>) -> Tensor<'t> {
+        x.normalize(Statistics::Instance, self.modulation(x))
+    }
+
+    /// SPADE (Park and others, 2019): batch normalisation whose scale and shift at each pixel come,
+    /// by one 3x3 convolution, from `hidden`, a map of what lies there. A `style` vector for each
+    /// image can add to both.
+    pub fn spade(
+        &self,
+        x: Tensor<'t>,
+        hidden: Tensor<'t>,
+        style: Option<Tensor<'t>>,
+    ) -> Tensor<'t> {
+        let channels = x.shape().paired_channels();
+        // The style's layer carries the bias, which saves summing its gradient over every pixel twice.
+        let offset = style
+            .map_or_else(|| self.bias(channels), |style| self.at("style").dense(style, channels));
+        let modulation = self.conv_without_bias(hidden, channels, Convolution::same(3)) + offset;
+        x.normalize(self.batch_statistics(x), modulation)
+    }
+
+    fn filter(&self, shape: Shape) -> Tensor<'t> {
+        let init = Init::FanIn(shape.pixels().capacity());
+        let filter = self.parameter("weight", shape, init);
+        if !self.spectral {
+            return filter;
+        }
+        self.once("normalized", || {
+            // Its length does not matter: the first iteration makes it a unit vector.
+            let u =
+                self.state("u", Shape::vectors(1, shape.channels), Init::Normal { deviation: 1.0 });
+            filter.spectral_norm(u)
+        })
+    }
+
+    fn bias(&self, channels: usize) -> Tensor<'t> {
+        self.parameter("bias", Shape::vectors(1, channels), Init::Zero)
+    }
+
+    fn modulation(&self, x: Tensor<'t>) -> Tensor<'t> {
+        self.parameter("modulation", Shape::vectors(1, x.shape().paired_channels()), Init::Zero)
+    }
+
+    fn batch_statistics(&self, x: Tensor<'t>) -> Statistics<'t> {
+        let running =
+            self.state("moments", Shape::vectors(1, x.shape().paired_channels()), Init::Moments);
+        match self.binding.mode {
+            Mode::Training => Statistics::Batch(Some(running)),
+            Mode::Inference => Statistics::Fixed(running),
+        }
+    }
+}

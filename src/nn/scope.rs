@@ -1,0 +1,107 @@
+//! Weights as a tape sees them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Weights;
+use crate::autograd::{Shape, Tape, Tensor};
+
+/// Whether normalisation measures its batch, or uses the moments that training left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Batch statistics, which also move the running ones.
+    Training,
+    /// Running statistics, so that a row's result does not depend on its batch.
+    Inference,
+}
+
+/// How a new tensor of weights is filled.
+#[derive(Clone, Copy, Debug)]
+pub enum Init {
+    /// Zeros.
+    Zero,
+    /// Gaussian, around zero.
+    Normal {
+        /// The standard deviation.
+        deviation: f32,
+    },
+    /// Uniform within one over the root of this many inputs.
+    FanIn(usize),
+    /// Means of zero, then variances of one.
+    Moments,
+}
+
+/// One part of a network on one tape: a name, under which layers keep their weights.
+#[derive(Clone)]
+pub struct Scope<'t> {
+    pub(super) binding: Rc<Binding<'t>>,
+    path: String,
+    pub(super) spectral: bool,
+}
+
+pub(super) struct Binding<'t> {
+    pub tape: &'t Tape,
+    pub weights: &'t Weights,
+    pub mode: Mode,
+    /// Each name is on the tape once, so all its uses add to one gradient.
+    tensors: RefCell<BTreeMap<String, Tensor<'t>>>,
+    /// The learned tensors, and their offsets in the weights.
+    pub learned: RefCell<Vec<(Tensor<'t>, usize)>>,
+}
+
+impl Weights {
+    /// The root of a network that uses these weights on `tape`.
+    pub fn scope<'t>(&'t self, tape: &'t Tape, mode: Mode) -> Scope<'t> {
+        let (tensors, learned) = Default::default();
+        let binding = Rc::new(Binding { tape, weights: self, mode, tensors, learned });
+        Scope { binding, path: String::new(), spectral: false }
+    }
+}
+
+impl<'t> Scope<'t> {
+    /// The part of this scope with that name.
+    pub fn at(&self, name: impl std::fmt::Display) -> Self {
+        Self { path: format!("{}{name}.", self.path), ..self.clone() }
+    }
+
+    /// This scope, with spectral normalisation on the filters of its layers.
+    pub fn spectral(&self) -> Self {
+        Self { spectral: true, ..self.clone() }
+    }
+
+    /// The tape that the network is on.
+    pub fn tape(&self) -> &'t Tape {
+        self.binding.tape
+    }
+
+    /// A tensor that the optimiser changes.
+    pub fn parameter(&self, name: &str, shape: Shape, init: Init) -> Tensor<'t> {
+        self.once(name, || {
+            let (tensor, offset) = self.declare(name, shape, init);
+            self.binding.learned.borrow_mut().push((tensor, offset));
+            tensor
+        })
+    }
+
+    /// A tensor that is saved and averaged with the weights, but gets no gradient.
+    pub fn state(&self, name: &str, shape: Shape, init: Init) -> Tensor<'t> {
+        self.once(name, || self.declare(name, shape, init).0)
+    }
+
+    /// The tensor of that name, which `make` gives the first time.
+    pub(super) fn once(&self, name: &str, make: impl FnOnce() -> Tensor<'t>) -> Tensor<'t> {
+        let name = format!("{}{name}", self.path);
+        let known = self.binding.tensors.borrow().get(&name).copied();
+        let tensor = known.unwrap_or_else(make);
+        self.binding.tensors.borrow_mut().insert(name, tensor);
+        tensor
+    }
+
+    fn declare(&self, name: &str, shape: Shape, init: Init) -> (Tensor<'t>, usize) {
+        let Binding { tape, weights, .. } = *self.binding;
+        let offset = weights.declare(&format!("{}{name}", self.path), shape, init);
+        let offset = offset.map_err(|mistake| tape.fail(mistake)).unwrap_or(0);
+        (tape.stored(&weights.storage, offset, shape), offset)
+    }
+}

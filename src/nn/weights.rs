@@ -1,0 +1,120 @@
+//! A network's weights, in one run of memory so that an optimiser's step is one dispatch.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use super::{Array, Init};
+use crate::autograd::Shape;
+use crate::gpu::{Error, Result, Storage};
+
+/// The named tensors of one network. Each comes to be when a layer first asks for it, which must
+/// happen before the first program that uses them is compiled.
+pub struct Weights {
+    pub(super) storage: Storage,
+    table: Mutex<Table>,
+}
+
+struct Table {
+    entries: BTreeMap<String, Entry>,
+    /// Values that no layer has asked for yet.
+    loaded: BTreeMap<String, Array>,
+    /// Without it, a tensor that was not loaded is an error.
+    random: Option<ChaCha8Rng>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    shape: Shape,
+    offset: usize,
+}
+
+impl Weights {
+    /// Weights that start from their layers' initialisers.
+    pub fn random(seed: u64) -> Self {
+        Self::new(BTreeMap::new(), Some(ChaCha8Rng::seed_from_u64(seed)))
+    }
+
+    /// Weights with these values. A layer that asks for any other, or another shape, is an error.
+    pub fn loaded(arrays: BTreeMap<String, Array>) -> Self {
+        Self::new(arrays, None)
+    }
+
+    fn new(loaded: BTreeMap<String, Array>, random: Option<ChaCha8Rng>) -> Self {
+        let table = Table { entries: BTreeMap::new(), loaded, random };
+        Self { storage: Storage::default(), table: Mutex::new(table) }
+    }
+
+    /// The current values, once the work submitted so far is done.
+    pub fn arrays(&self) -> Result<BTreeMap<String, Array>> {
+        let mut arrays = self.arrays_in(&self.storage)?;
+        arrays.extend(self.table().loaded.clone());
+        Ok(arrays)
+    }
+
+    /// Names the values of a storage that is laid out like these weights.
+    pub(super) fn arrays_in(&self, storage: &Storage) -> Result<BTreeMap<String, Array>> {
+        let words = storage.read()?;
+        let array = |Entry { shape, offset }| {
+            let values = shape.unpad(words.get(offset..offset + shape.words())?);
+            Some(Array { dimensions: shape.dimensions().to_vec(), values })
+        };
+        let table = self.table();
+        Ok(table
+            .entries
+            .iter()
+            .filter_map(|(name, &entry)| Some((name.clone(), array(entry)?)))
+            .collect())
+    }
+
+    /// The offset of a tensor, which is made if this is the first call for it.
+    pub(super) fn declare(&self, name: &str, shape: Shape, init: Init) -> Result<usize> {
+        let mistake = |problem: String| Error::invalid("weights", format!("`{name}` {problem}"));
+        let mismatch =
+            |found: &[usize]| mistake(format!("is {found:?}, and its layer needs {shape}"));
+        let mut table = self.table();
+        if let Some(entry) = table.entries.get(name) {
+            let fits = entry.shape == shape;
+            return fits.then_some(entry.offset).ok_or_else(|| mismatch(&entry.shape.dimensions()));
+        }
+        let count = shape.values().capacity();
+        if !(1..=MAX_VALUES).contains(&count) {
+            return Err(mistake(format!(
+                "would be {shape}: a tensor has 1 to {MAX_VALUES} values"
+            )));
+        }
+        let values = match (table.loaded.remove(name), &mut table.random) {
+            (Some(array), _)
+                if array.dimensions == shape.dimensions() && array.values.len() == count =>
+            {
+                array.values
+            }
+            (Some(array), _) => return Err(mismatch(&array.dimensions)),
+            (None, Some(random)) => draw(init, count, random),
+            (None, None) => return Err(mistake("is missing".into())),
+        };
+        let offset = self.storage.append(&shape.pad(&values))?;
+        table.entries.insert(name.to_owned(), Entry { shape, offset });
+        Ok(offset)
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Keeps a slip in a width from exhausting the host's memory.
+const MAX_VALUES: usize = 1 << 28;
+
+fn draw(init: Init, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
+    let value = |index: usize| match init {
+        Init::Zero => 0.0,
+        Init::Normal { deviation } => deviation * random.sample::<f32, _>(StandardNormal),
+        Init::FanIn(inputs) => random.random_range(-1.0..1.0) / (inputs as f32).sqrt(),
+        Init::Moments => f32::from(index >= count / 2),
+    };
+    (0..count).map(value).collect()
+}
