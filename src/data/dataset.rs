@@ -1,0 +1,305 @@
+use std::path::Path;
+
+use image::RgbImage;
+use rand::{Rng, RngExt};
+
+use super::augment::{Window, drop_slivers};
+use super::collect::{Contents, Progress, collect};
+use super::folder::{Folder, Part};
+use super::formats::Source;
+use super::packed::PackedLayout;
+use super::photos::PhotoCache;
+use super::procedural::Landscapes;
+use super::{Augment, Error, MAX_SIZE, Options, Result, Summary};
+use crate::scene::{Layout, Vocabulary};
+
+/// Scenes are kept at no less than this side, so that crops for small models stay sharp.
+const MIN_STORED_SIZE: usize = 128;
+/// A crop drops the objects that it leaves with less than one part in this many of its pixels.
+const SLIVER_RATIO: usize = 400;
+/// How many crops are tried for one that shows two objects.
+const CROP_TRIES: usize = 4;
+
+/// A photo with everything that is labelled in it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    /// The labels, small objects included.
+    pub layout: Layout,
+    /// The photo, at the layout's size.
+    pub photo: RgbImage,
+}
+
+/// One split of a data set, which several threads can sample at once.
+///
+/// Its *scenes* are the images and objects that pass the filters, for layout models. Its
+/// *pictures* are all images that have a photo and are not mostly void, for renderers.
+pub struct Dataset {
+    contents: Contents,
+    photos: PhotoCache,
+}
+
+impl Dataset {
+    /// Reads `split` of the data in `folder`, for use at sides of up to `size`.
+    /// The result has at least one scene.
+    pub fn open(folder: &Path, split: &str, size: usize, options: &Options) -> Result<Self> {
+        Self::open_with_progress(folder, split, size, options, &|_, _| ())
+    }
+
+    /// As [`open`](Self::open), and tells `progress` how many images are read out of how many.
+    pub fn open_with_progress(
+        folder: &Path,
+        split: &str,
+        size: usize,
+        options: &Options,
+        progress: Progress,
+    ) -> Result<Self> {
+        options.validate()?;
+        let size = stored_size(size)?;
+        let folder = Folder::scan(folder)?;
+        let source = Source::find(&folder, split, options)?;
+        Self::new(collect(
+            &*source.reader(options)?,
+            split,
+            source.part,
+            size,
+            options,
+            progress,
+        )?)
+    }
+
+    /// Built-in landscapes with painted photos: 2,000 for `train`, and 200 for any other split.
+    /// The result has at least one scene.
+    pub fn procedural(split: &str, size: usize, options: &Options) -> Result<Self> {
+        options.validate()?;
+        let (reader, size) = (Landscapes::new(split)?, stored_size(size)?);
+        Self::new(collect(
+            &reader,
+            split,
+            Part::Whole,
+            size,
+            options,
+            &|_, _| (),
+        )?)
+    }
+
+    fn new(contents: Contents) -> Result<Self> {
+        if contents.scenes.is_empty() {
+            let advice = contents.summary.advice();
+            let Summary { split, images, .. } = contents.summary;
+            return Err(Error::NoScenes {
+                split,
+                images,
+                advice,
+            });
+        }
+        Ok(Self {
+            photos: PhotoCache::new(contents.pictures.len()),
+            contents,
+        })
+    }
+
+    /// The data set's classes, whether or not this split uses them.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.contents.vocabulary
+    }
+
+    /// What was found, kept and left out.
+    pub fn summary(&self) -> &Summary {
+        &self.contents.summary
+    }
+
+    /// The number of scenes.
+    #[expect(clippy::len_without_is_empty, reason = "a data set is never empty")]
+    pub fn len(&self) -> usize {
+        self.contents.scenes.len()
+    }
+
+    /// The file name of a scene's image, without its extension.
+    pub fn name(&self, index: usize) -> Option<&str> {
+        self.contents
+            .scenes
+            .get(index)
+            .map(|scene| scene.name.as_str())
+    }
+
+    /// A whole scene with its void, for scoring. An object that others hide has no pixels.
+    ///
+    /// # Panics
+    ///
+    /// As a slice does, if `index` is not below [`len`](Self::len).
+    pub fn layout(&self, index: usize, size: usize) -> Layout {
+        self.contents.scenes[index].layout.unpack().resized(size)
+    }
+
+    /// A random view of a random scene, without the objects that the view hardly shows.
+    /// It has at least one object, and nearly always two.
+    pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
+        let scene = unpack(
+            &self.contents.scenes[rng.random_range(0..self.len())].layout,
+            augment,
+        );
+        for _ in 0..CROP_TRIES {
+            let mut view = Window::random(rng, scene.size, augment).layout(&scene, size);
+            drop_slivers(&mut view, (size * size / SLIVER_RATIO).max(1));
+            if view.classes.len() >= scene.classes.len().min(2) {
+                return if augment.fill_void {
+                    view.fill_void()
+                } else {
+                    view
+                };
+            }
+        }
+        scene.resized(size)
+    }
+
+    /// The number of pictures, which is 0 for data without photos.
+    pub fn picture_count(&self) -> usize {
+        self.contents.pictures.len()
+    }
+
+    /// The index of the picture that shows the same image as a scene, if there is one.
+    pub fn picture_of_scene(&self, index: usize) -> Option<usize> {
+        self.contents.scenes.get(index)?.picture
+    }
+
+    /// A whole picture with its void.
+    pub fn picture(&self, index: usize, size: usize) -> Result<Picture> {
+        self.view(
+            index,
+            Window::whole(self.contents.size),
+            size,
+            &Augment::default(),
+        )
+    }
+
+    /// A random view of a random picture.
+    pub fn sample_picture(
+        &self,
+        rng: &mut impl Rng,
+        size: usize,
+        augment: &Augment,
+    ) -> Result<Picture> {
+        let index = rng.random_range(0..self.picture_count().max(1));
+        self.view(
+            index,
+            Window::random(rng, self.contents.size, augment),
+            size,
+            augment,
+        )
+    }
+
+    fn view(
+        &self,
+        index: usize,
+        window: Window,
+        size: usize,
+        augment: &Augment,
+    ) -> Result<Picture> {
+        let stored = self
+            .contents
+            .pictures
+            .get(index)
+            .ok_or_else(|| self.no_picture(index))?;
+        let photo = self.photos.get(index, || {
+            stored.photo.load(stored.shape, self.contents.size)
+        })?;
+        let layout = window.layout(&unpack(&stored.layout, augment), size);
+        Ok(Picture {
+            layout,
+            photo: window.photo(&photo, size),
+        })
+    }
+
+    fn no_picture(&self, index: usize) -> Error {
+        match self.picture_count() {
+            0 => Error::NoPictures(self.summary().split.clone()),
+            count => Error::PictureOutOfRange { index, count },
+        }
+    }
+}
+
+fn unpack(layout: &PackedLayout, augment: &Augment) -> Layout {
+    if augment.fill_void {
+        layout.unpack_filled()
+    } else {
+        layout.unpack()
+    }
+}
+
+fn stored_size(size: usize) -> Result<usize> {
+    if !(1..=MAX_SIZE).contains(&size) {
+        return Err(Error::Option(format!(
+            "--size is {size}, and must be from 1 to {MAX_SIZE}"
+        )));
+    }
+    Ok(size.max(MIN_STORED_SIZE))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::ChaCha8Rng;
+
+    use super::*;
+
+    const AUGMENT: Augment = Augment {
+        flip: true,
+        min_crop: 0.55,
+        fill_void: true,
+    };
+
+    fn landscapes() -> Dataset {
+        Dataset::procedural("val", 32, &Options::default()).unwrap()
+    }
+
+    #[test]
+    fn samples_are_seeded_full_and_without_empty_objects() {
+        let dataset = landscapes();
+        let sample =
+            |seed| dataset.sample_layout(&mut ChaCha8Rng::seed_from_u64(seed), 32, &AUGMENT);
+        assert_eq!(sample(1), sample(1));
+        assert_ne!(sample(1), sample(2));
+        for layout in (0..300).map(sample) {
+            assert!((2..=8).contains(&layout.classes.len()));
+            assert!(layout.regions().iter().all(Option::is_some));
+            assert_eq!(
+                layout.owners.iter().filter(|&&owner| owner != 0).count(),
+                32 * 32
+            );
+        }
+    }
+
+    #[test]
+    fn a_sampled_photo_lines_up_with_its_layout() {
+        let dataset = landscapes();
+        let sky = dataset.vocabulary().find("sky").ok();
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let (mut blue, mut all) = (0, 0);
+        for _ in 0..20 {
+            let Picture { layout, photo } = dataset.sample_picture(&mut rng, 64, &AUGMENT).unwrap();
+            let pixels = layout.owners.iter().zip(photo.pixels());
+            for (_, color) in pixels.filter(|&(&owner, _)| layout.class_of(owner) == sky) {
+                blue += usize::from(color[2] > 170 && color[2] > color[0]);
+                all += 1;
+            }
+        }
+        assert!(all > 5000 && blue * 100 > all * 98, "{blue} of {all}");
+    }
+
+    #[test]
+    fn filters_that_leave_nothing_name_the_option() {
+        let options = Options {
+            min_objects: 20,
+            max_objects: 30,
+            ..Options::default()
+        };
+        let message = Dataset::procedural("val", 32, &options)
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(
+            message.contains("too few objects in 200 (lower --min-objects"),
+            "{message}"
+        );
+    }
+}

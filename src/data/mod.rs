@@ -1,0 +1,31 @@
+//! Labelled scenes to train and evaluate on.
+//!
+//! [`Dataset::open`] recognises a folder's format, and that format's reader lists each image's
+//! segments. Everything after that is shared: the filters, painting, the cache and sampling.
+
+mod augment;
+mod categories;
+mod collect;
+mod dataset;
+mod error;
+mod folder;
+mod formats;
+mod options;
+mod packed;
+mod photos;
+mod procedural;
+mod segment;
+mod summary;
+
+pub use augment::Augment;
+pub use dataset::{Dataset, Picture};
+pub use error::{Error, Result};
+pub use options::Options;
+pub use summary::{SkippedImage, SkippedObject, Summary};
+
+/// The largest side at which scenes can be kept.
+pub const MAX_SIZE: usize = 1024;
+/// The most pixels in a photo or a label map.
+pub const MAX_IMAGE_PIXELS: usize = 1 << 27;
+/// The most pixels along one side of a photo or a label map.
+pub const MAX_IMAGE_SIDE: usize = 1 << 15;

@@ -1,0 +1,86 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Result};
+use crate::scene::Graph;
+
+/// How to read a data set, and which of its objects and images to keep. The defaults are sg2im's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// A scene keeps the objects whose box exceeds this share of the image.
+    pub min_object_share: f32,
+    /// An image with fewer kept objects gives no scene.
+    pub min_objects: usize,
+    /// An image with more kept objects gives no scene.
+    pub max_objects: usize,
+    /// A label map with a larger share of void gives no scene.
+    pub max_void: f32,
+    /// If not empty, a scene keeps only objects of these classes.
+    pub only_classes: Vec<String>,
+    /// Keeps COCO-Stuff's class `other`, which covers the things.
+    pub keep_other: bool,
+    /// Keeps COCO-Stuff images that have no stuff annotation.
+    pub keep_without_stuff: bool,
+    /// A file of image ids or names, one a line. Other images are skipped.
+    pub image_list: Option<PathBuf>,
+    /// The class list of label maps, in place of the one found in the folder.
+    pub class_file: Option<PathBuf>,
+    /// What to add to a label map's value to get the category id. By default the format decides.
+    pub id_offset: Option<i32>,
+    /// A label map value that means void, even if a category claims it.
+    pub void_value: Option<u32>,
+    /// The share of images held out as `val`, where the data has no such split.
+    pub val_share: f32,
+    /// The seed that chooses the images to hold out.
+    pub split_seed: u64,
+    /// The folder in which decoded scenes are kept between runs, if any.
+    #[serde(skip)]
+    pub cache: Option<PathBuf>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            min_object_share: 0.02,
+            min_objects: 3,
+            max_objects: 8,
+            max_void: 0.25,
+            only_classes: Vec::new(),
+            keep_other: false,
+            keep_without_stuff: false,
+            image_list: None,
+            class_file: None,
+            id_offset: None,
+            void_value: None,
+            val_share: 0.1,
+            split_seed: 0,
+            cache: None,
+        }
+    }
+}
+
+impl Options {
+    /// Checks that every option is within its range.
+    pub fn validate(&self) -> Result<()> {
+        for (name, share) in [
+            ("min-object-share", self.min_object_share),
+            ("max-void", self.max_void),
+            ("val-share", self.val_share),
+        ] {
+            if !(0.0..=1.0).contains(&share) {
+                return Err(Error::Option(format!(
+                    "--{name} is {share}, and must be from 0 to 1"
+                )));
+            }
+        }
+        let (min, max, limit) = (self.min_objects, self.max_objects, Graph::MAX_OBJECTS);
+        if min == 0 || min > max || max > limit {
+            return Err(Error::Option(format!(
+                "--min-objects {min} to --max-objects {max} is not a range within 1 to {limit}"
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Graphs as a command line gives them: sg2im's JSON or the text form, in a file or in place.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Edge, Error, Graph, Result, Vocabulary, read_text};
+
+impl Graph {
+    /// Reads the graphs in the file that `argument` names, or else in `argument` itself.
+    ///
+    /// The content is sg2im's JSON (one graph or a list), or the text form with one graph a line.
+    /// There is at least one graph in the result, and all are valid.
+    pub fn read_all(argument: &str, vocabulary: &Vocabulary) -> Result<Vec<Self>> {
+        let path = Path::new(argument);
+        let unreadable = |cause| Error::Read {
+            path: path.to_owned(),
+            cause,
+        };
+        if path.exists() && !path.is_dir() {
+            let content = read_text(path).map_err(unreadable)?;
+            return read_content(&content, vocabulary).map_err(|error| error.within(argument));
+        }
+        let has_extension = |name| {
+            path.extension()
+                .is_some_and(|e| e.eq_ignore_ascii_case(name))
+        };
+        if has_extension("json") || has_extension("txt") {
+            return Err(unreadable(std::io::Error::new(
+                ErrorKind::NotFound,
+                "no such file",
+            )));
+        }
+        read_content(argument, vocabulary)
+    }
+}
+
+fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Graph>> {
+    let graphs = match content.trim_start().chars().next() {
+        Some('{') => vec![from_json::<JsonGraph>(content)?.resolve(vocabulary)?],
+        Some('[') => from_json::<Vec<JsonGraph>>(content)?
+            .iter()
+            .enumerate()
+            .map(|(k, graph)| {
+                graph
+                    .resolve(vocabulary)
+                    .map_err(|e| e.within(format!("graph {k}")))
+            })
+            .collect::<Result<_>>()?,
+        _ if !content.trim().contains('\n') => vec![Graph::parse(content, vocabulary)?],
+        _ => (1..)
+            .zip(content.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+            .map(|(n, line)| {
+                Graph::parse(line, vocabulary).map_err(|e| e.within(format!("line {n}")))
+            })
+            .collect::<Result<_>>()?,
+    };
+    if graphs.is_empty() {
+        Err(Error::EmptyGraph)
+    } else {
+        Ok(graphs)
+    }
+}
+
+fn from_json<'a, T: Deserialize<'a>>(content: &'a str) -> Result<T> {
+    serde_json::from_str(content).map_err(Error::Json)
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a graph")]
+struct JsonGraph {
+    objects: Vec<String>,
+    #[serde(alias = "relations")]
+    relationships: Option<Vec<(usize, String, usize)>>,
+}
+
+impl JsonGraph {
+    fn resolve(&self, vocabulary: &Vocabulary) -> Result<Graph> {
+        let edge = |&(subject, ref relation, object): &(usize, String, usize)| {
+            Ok(Edge {
+                subject,
+                relation: relation.parse()?,
+                object,
+            })
+        };
+        let graph = Graph {
+            objects: self
+                .objects
+                .iter()
+                .map(|name| vocabulary.find(name))
+                .collect::<Result<_>>()?,
+            edges: self
+                .relationships
+                .iter()
+                .flatten()
+                .map(edge)
+                .collect::<Result<_>>()?,
+        };
+        graph.validate(vocabulary)?;
+        Ok(graph)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn describe_all(argument: &str) -> Result<Vec<String>> {
+        let vocabulary = Vocabulary::of(&["sky", "sea", "palm tree"]);
+        let graphs = Graph::read_all(argument, &vocabulary)?;
+        Ok(graphs
+            .iter()
+            .map(|graph| graph.describe(&vocabulary))
+            .collect())
+    }
+
+    fn describe_file(content: &str) -> Result<Vec<String>> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, content).unwrap();
+        describe_all(file.path().to_str().unwrap())
+    }
+
+    #[test]
+    fn every_form_gives_the_same_graph() {
+        let json = r#"{"objects": ["Palm  Tree", "SEA"], "relationships": [[0, "left_of", 1]]}"#;
+        for content in [
+            json,
+            &format!("\u{feff}[\r\n{json}\r\n]"),
+            "\u{feff}palm tree left of sea\r\n",
+        ] {
+            assert_eq!(describe_file(content).unwrap(), ["palm tree left of sea"]);
+        }
+        assert_eq!(describe_all(json).unwrap(), ["palm tree left of sea"]);
+        assert_eq!(
+            describe_all("palm tree left of sea").unwrap(),
+            ["palm tree left of sea"]
+        );
+    }
+
+    #[test]
+    fn a_file_can_hold_several_graphs() {
+        let json = r#"[{"objects": ["sky"], "note": 1}, {"objects": ["sea", "sea"]}]"#;
+        assert_eq!(describe_file(json).unwrap(), ["sky", "sea#1, sea#2"]);
+        assert_eq!(
+            describe_file("sky\r\n\r\nsea below sky\r\n").unwrap(),
+            ["sky", "sea below sky"]
+        );
+    }
+
+    #[test]
+    fn errors_say_where() {
+        let out_of_range =
+            r#"[{"objects": ["sky"]}, {"objects": ["sky"], "relationships": [[0, "above", 1]]}]"#;
+        for (content, expected) in [
+            (
+                out_of_range,
+                "graph 1: relationship 0 refers to object 1, which is out of range",
+            ),
+            ("sky\n\nsee", "line 3: unknown class"),
+            (r#"{"objects": ["sky""#, "line 1 column"),
+            ("[]", "empty"),
+            ("", "empty"),
+        ] {
+            let message = describe_file(content).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+        let message = describe_all("missing.json").unwrap_err().to_string();
+        assert_eq!(message, "cannot read missing.json: no such file");
+    }
+}

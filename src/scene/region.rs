@@ -1,0 +1,88 @@
+use std::ops::Range;
+
+/// Where an object's pixels are. All values are in pixels, from the top left corner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Region {
+    /// The first column.
+    pub left: usize,
+    /// The first row.
+    pub top: usize,
+    /// One past the last column.
+    pub right: usize,
+    /// One past the last row.
+    pub bottom: usize,
+    /// The mean x and y of the pixels' centres.
+    pub centroid: [f64; 2],
+    /// The number of pixels.
+    pub area: usize,
+}
+
+impl Region {
+    /// The width of the box.
+    pub fn width(&self) -> usize {
+        self.right - self.left
+    }
+
+    /// The height of the box.
+    pub fn height(&self) -> usize {
+        self.bottom - self.top
+    }
+
+    /// Whether this box extends past `other`'s on all four sides.
+    pub fn surrounds(&self, other: &Self) -> bool {
+        self.left < other.left
+            && self.top < other.top
+            && self.right > other.right
+            && self.bottom > other.bottom
+    }
+}
+
+/// Gathers horizontal runs of pixels into a [`Region`].
+#[derive(Clone)]
+pub(crate) struct RegionBuilder {
+    low: [usize; 2],
+    high: [usize; 2],
+    /// Twice the sum of the pixels' centres, which is an integer, so ties stay exact.
+    doubled_sum: [u64; 2],
+    area: usize,
+}
+
+impl RegionBuilder {
+    pub const EMPTY: Self = Self {
+        low: [usize::MAX; 2],
+        high: [0; 2],
+        doubled_sum: [0; 2],
+        area: 0,
+    };
+
+    pub fn add(&mut self, columns: Range<usize>, row: usize) {
+        let length = columns.len();
+        self.low = [self.low[0].min(columns.start), self.low[1].min(row)];
+        self.high = [self.high[0].max(columns.end), self.high[1].max(row + 1)];
+        self.doubled_sum[0] += ((columns.start + columns.end) * length) as u64;
+        self.doubled_sum[1] += ((2 * row + 1) * length) as u64;
+        self.area += length;
+    }
+
+    pub fn finish(&self) -> Option<Region> {
+        let ([left, top], [right, bottom], area) = (self.low, self.high, self.area);
+        let centroid = self.doubled_sum.map(|sum| sum as f64 / (2 * area) as f64);
+        (area > 0).then_some(Region {
+            left,
+            top,
+            right,
+            bottom,
+            centroid,
+            area,
+        })
+    }
+}
+
+/// The runs of equal values in `row`, each with its columns.
+pub(crate) fn runs<T: Copy + PartialEq>(row: &[T]) -> impl Iterator<Item = (T, Range<usize>)> {
+    let mut end = 0;
+    row.chunk_by(T::eq).map(move |run| {
+        end += run.len();
+        (run[0], end - run.len()..end)
+    })
+}

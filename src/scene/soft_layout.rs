@@ -1,0 +1,110 @@
+use super::Layout;
+use super::resample::Tap;
+
+/// How strongly each object claims each pixel, from 0 to 1. Claims may overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SoftLayout {
+    /// The side, in pixels.
+    pub size: usize,
+    /// The number of objects.
+    pub objects: usize,
+    /// The claims, indexed `[object][y][x]`.
+    pub values: Vec<f32>,
+}
+
+impl SoftLayout {
+    /// Each object's `size * size` claims.
+    pub fn planes(&self) -> impl Iterator<Item = &[f32]> {
+        self.values
+            .chunks_exact(self.size.pow(2).max(1))
+            .take(self.objects)
+    }
+
+    /// Gives every pixel to the object with the strongest claim, and to the first on a tie.
+    pub fn harden(&self, classes: &[usize]) -> Layout {
+        let mut strongest = vec![(f32::NEG_INFINITY, u8::from(self.objects > 0)); self.size.pow(2)];
+        for (owner, plane) in (1..=u8::MAX).zip(self.planes()) {
+            for (best, &claim) in strongest.iter_mut().zip(plane) {
+                if claim > best.0 {
+                    *best = (claim, owner);
+                }
+            }
+        }
+        let owners = strongest.into_iter().map(|(_, owner)| owner).collect();
+        Layout {
+            size: self.size,
+            classes: classes.to_vec(),
+            owners,
+        }
+    }
+
+    /// Bilinear interpolation to another side. Hardening afterwards gives smooth borders.
+    pub fn enlarged(&self, size: usize) -> Self {
+        let taps = Tap::spanning(self.size, size);
+        let mut values = Vec::with_capacity(self.objects * size * size);
+        for plane in self.planes() {
+            for row in &taps {
+                let value = |column: &Tap| row.mix(|y| column.mix(|x| plane[y * self.size + x]));
+                values.extend(taps.iter().map(value));
+            }
+        }
+        Self {
+            size,
+            objects: self.objects,
+            values,
+        }
+    }
+}
+
+impl From<&Layout> for SoftLayout {
+    fn from(layout: &Layout) -> Self {
+        let objects = layout.classes.len();
+        let plane = |k| {
+            layout
+                .owners
+                .iter()
+                .map(move |&owner| f32::from(usize::from(owner) == k))
+        };
+        Self {
+            size: layout.size,
+            objects,
+            values: (1..=objects).flat_map(plane).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hardening_gives_every_pixel_an_owner() {
+        let values = vec![0.9, 0.1, 0.0, f32::NAN, 0.8, 0.2, 0.0, f32::NAN];
+        let soft = SoftLayout {
+            size: 2,
+            objects: 2,
+            values,
+        };
+        assert_eq!(soft.harden(&[3, 4]), Layout::drawn(&[3, 4], "12 11"));
+    }
+
+    #[test]
+    fn a_full_layout_survives_softening() {
+        let layout = Layout::drawn(&[3, 4, 5], "13 21");
+        assert_eq!(SoftLayout::from(&layout).harden(&layout.classes), layout);
+    }
+
+    #[test]
+    fn enlarging_interpolates_between_pixel_centres() {
+        let soft = SoftLayout {
+            size: 2,
+            objects: 1,
+            values: vec![0.0, 1.0, 1.0, 1.0],
+        }
+        .enlarged(4);
+        assert_eq!(
+            soft.values[..8],
+            [0.0, 0.25, 0.75, 1.0, 0.25, 0.4375, 0.8125, 1.0]
+        );
+    }
+}

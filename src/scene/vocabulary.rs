@@ -1,0 +1,174 @@
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::names::{hint, normalized};
+use super::{Error, Result};
+
+/// A kind of object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Class {
+    /// The id that the data set uses. Ids may have gaps, so models use the index instead.
+    pub id: u32,
+    /// The name that graphs use.
+    pub name: String,
+    /// Whether it is countable (a car), as opposed to stuff (sky).
+    pub thing: bool,
+    /// Its sRGB colour in drawn layouts.
+    pub color: [u8; 3],
+}
+
+/// The classes that a data set or a model knows, in a fixed order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Class>", into = "Vec<Class>")]
+pub struct Vocabulary {
+    classes: Vec<Class>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Vocabulary {
+    /// The most classes that a vocabulary can have.
+    pub const MAX_CLASSES: usize = 65_535;
+
+    /// Checks that there is at least one class, and that ids and names are distinct.
+    pub fn new(classes: Vec<Class>) -> Result<Self> {
+        let invalid = |problem| Err(Error::Vocabulary(problem));
+        if !(1..=Self::MAX_CLASSES).contains(&classes.len()) {
+            let (count, limit) = (classes.len(), Self::MAX_CLASSES);
+            return invalid(format!(
+                "it has {count} classes, and must have 1 to {limit}"
+            ));
+        }
+        let mut ids = HashSet::new();
+        let mut by_name = HashMap::new();
+        for (index, Class { id, name, .. }) in classes.iter().enumerate() {
+            let key = normalized(name);
+            if key.is_empty() {
+                return invalid(format!("the class with id {id} has no name"));
+            }
+            if by_name.insert(key, index).is_some() {
+                return invalid(format!("two classes are named {name:?}"));
+            }
+            if !ids.insert(id) {
+                return invalid(format!("two classes have id {id}"));
+            }
+        }
+        Ok(Self { classes, by_name })
+    }
+
+    /// The number of classes.
+    #[expect(clippy::len_without_is_empty, reason = "a vocabulary is never empty")]
+    pub fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// The classes, by index.
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    /// The index of the class called `name`, whatever its case, spacing, hyphens or underscores.
+    /// The error suggests the nearest names.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        self.index_of(name).ok_or_else(|| {
+            let known: Vec<_> = self
+                .classes
+                .iter()
+                .map(|class| class.name.as_str())
+                .collect();
+            Error::UnknownClass {
+                name: name.trim().to_owned(),
+                hint: hint(name, &known),
+            }
+        })
+    }
+
+    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
+        self.by_name.get(&normalized(name)).copied()
+    }
+
+    /// The name of the class at `index`, or `?` if there is none.
+    pub fn name(&self, index: usize) -> &str {
+        self.classes.get(index).map_or("?", |class| &class.name)
+    }
+
+    /// A vocabulary of stuff classes with ids from 1.
+    #[cfg(test)]
+    pub(crate) fn of(names: &[&str]) -> Self {
+        let class = |(id, name): (u32, &&str)| Class {
+            id,
+            name: name.to_string(),
+            thing: false,
+            color: [40 * id as u8 % 200, 150, 200],
+        };
+        Self::new((1..).zip(names).map(class).collect()).unwrap()
+    }
+}
+
+impl TryFrom<Vec<Class>> for Vocabulary {
+    type Error = Error;
+
+    fn try_from(classes: Vec<Class>) -> Result<Self> {
+        Self::new(classes)
+    }
+}
+
+impl From<Vocabulary> for Vec<Class> {
+    fn from(vocabulary: Vocabulary) -> Self {
+        vocabulary.classes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_match_however_they_are_typed() {
+        let vocabulary = Vocabulary::of(&["sky-other", "Traffic light"]);
+        assert_eq!(vocabulary.find("Sky_Other").unwrap(), 0);
+        assert_eq!(vocabulary.find(" traffic  LIGHT ").unwrap(), 1);
+    }
+
+    #[test]
+    fn an_unknown_name_gets_the_nearest_or_the_list() {
+        let vocabulary = Vocabulary::of(&["sea", "mountain"]);
+        let message = |name| vocabulary.find(name).unwrap_err().to_string();
+        assert_eq!(
+            message("montain"),
+            r#"unknown class "montain"; did you mean "mountain"?"#
+        );
+        assert_eq!(
+            message("sae"),
+            r#"unknown class "sae"; did you mean "sea"?"#
+        );
+        assert_eq!(
+            message("dog"),
+            r#"unknown class "dog"; choose from sea, mountain"#
+        );
+    }
+
+    #[test]
+    fn deserialising_validates() {
+        let vocabulary = Vocabulary::of(&["sea", "sky"]);
+        let json = serde_json::to_string(&vocabulary).unwrap();
+        assert_eq!(
+            serde_json::from_str::<Vocabulary>(&json).unwrap(),
+            vocabulary
+        );
+        for (broken, problem) in [
+            (json.replace("sky", "SEA"), "two classes are named"),
+            (
+                json.replace(r#""id":2"#, r#""id":1"#),
+                "two classes have id 1",
+            ),
+            (json.replace("sky", " "), "has no name"),
+            ("[]".into(), "0 classes"),
+        ] {
+            let message = serde_json::from_str::<Vocabulary>(&broken)
+                .unwrap_err()
+                .to_string();
+            assert!(message.contains(problem), "{message}");
+        }
+    }
+}
