@@ -8,7 +8,8 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use sceneloom::data::{Dataset, Options};
 use sceneloom::eval::LayoutScorer;
-use sceneloom::scene::SoftLayout;
+use sceneloom::scene::{Edge, Graph, SoftLayout};
+use serde::Deserialize;
 
 fn data(name: &str) -> PathBuf {
     let root = std::env::var_os("SCENELOOM_TEST_DATA").expect("SCENELOOM_TEST_DATA must be set");
@@ -53,4 +54,98 @@ fn outdoor_true_layouts_score_as_the_floor() {
         .shape_distance
         .unwrap();
     assert!((floor - 0.126).abs() < 0.01, "{floor}");
+}
+
+#[test]
+#[ignore = "needs SCENELOOM_TEST_DATA"]
+fn coco_scenes_and_relations_are_sg2ims() {
+    #[derive(Deserialize)]
+    struct Expected {
+        scenes: Vec<Scene>,
+    }
+    #[derive(Deserialize)]
+    struct Scene {
+        image_id: u64,
+        objects: Vec<String>,
+        relationships: Vec<(usize, String, usize)>,
+    }
+
+    for (split, count, photos) in [("train", 56, 6), ("val", 41, 3)] {
+        let json = std::fs::read(data(&format!("coco/expected_{split}2017.json"))).unwrap();
+        let Expected { scenes } = serde_json::from_slice(&json).unwrap();
+        let dataset = open("coco", split);
+        assert_eq!((dataset.len(), scenes.len()), (count, count));
+        assert_eq!(
+            (dataset.vocabulary().len(), dataset.picture_count()),
+            (171, photos)
+        );
+
+        let mut agreements = Vec::new();
+        for (index, scene) in scenes.iter().enumerate() {
+            assert_eq!(
+                dataset.name(index).unwrap(),
+                format!("{:012}", scene.image_id)
+            );
+            let layout = dataset.layout(index, 128);
+            let names: Vec<_> = layout
+                .classes
+                .iter()
+                .map(|&k| dataset.vocabulary().name(k))
+                .collect();
+            assert_eq!(names, scene.objects);
+            let regions = layout.regions();
+            agreements.extend(scene.relationships.iter().map(
+                |&(subject, ref relation, object)| {
+                    Edge {
+                        subject,
+                        relation: relation.parse().unwrap(),
+                        object,
+                    }
+                    .holds(&regions)
+                },
+            ));
+        }
+        let share =
+            agreements.iter().filter(|&&agrees| agrees).count() as f64 / agreements.len() as f64;
+        println!(
+            "{split}: {share:.4} of {} relations agree",
+            agreements.len()
+        );
+        assert!(share >= 0.95);
+    }
+}
+
+#[test]
+#[ignore = "needs SCENELOOM_TEST_DATA"]
+fn panoptic_and_spade_samples_are_read() {
+    let options = Options {
+        val_share: 0.0,
+        max_objects: 64,
+        ..Options::default()
+    };
+    for (name, format, images, classes) in [
+        ("panoptic", "COCO panoptic", 2, 133),
+        ("coco-label-maps", "COCO-Stuff label maps", 13, 182),
+    ] {
+        let dataset = Dataset::open(&data(name), "train", 128, &options).unwrap();
+        let summary = dataset.summary();
+        assert_eq!((summary.format.as_str(), summary.images), (format, images));
+        assert_eq!(dataset.vocabulary().len(), classes);
+        assert!(
+            summary.classes.contains_key("person"),
+            "{:?}",
+            summary.classes
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs SCENELOOM_TEST_DATA"]
+fn sg2ims_example_graphs_are_read() {
+    let file = data("graphs/figure_5_coco.json");
+    let graphs = Graph::read_all(file.to_str().unwrap(), open("coco", "val").vocabulary()).unwrap();
+    assert_eq!(
+        (graphs.len(), graphs[0].objects.len(), graphs[0].edges.len()),
+        (8, 8, 8)
+    );
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::error::InFile;
 use super::folder::has_extension;
@@ -14,7 +14,9 @@ use crate::scene::{Class, Vocabulary, normalized, read_text};
 /// Categories with these names mark void.
 const VOID_NAMES: [&str; 3] = ["unlabeled", "unlabelled", "void"];
 /// COCO-Stuff numbers its things below this id and its stuff from it.
-const FIRST_COCO_STUFF_ID: u32 = 92;
+pub const FIRST_COCO_STUFF_ID: u32 = 92;
+/// COCO-Stuff's class for whatever is not stuff.
+const COCO_OTHER_ID: u32 = 183;
 
 /// An entry of COCO's `categories`.
 #[derive(Clone, Deserialize)]
@@ -60,6 +62,16 @@ impl Category {
     }
 }
 
+impl From<&Class> for Category {
+    fn from(class: &Class) -> Self {
+        Self {
+            isthing: json!(class.thing),
+            color: json!(class.color),
+            ..Self::named(class.id, &class.name)
+        }
+    }
+}
+
 /// A vocabulary, and the way to it from a data set's category ids.
 pub struct Categories {
     pub vocabulary: Vocabulary,
@@ -90,11 +102,12 @@ impl Categories {
 
         let mut classes = Vec::new();
         let mut by_name = HashMap::new();
-        let mut by_id = HashMap::new();
+        // Its pixel maps use `other`, though its class list leaves that out.
+        let mut by_id = HashMap::from_iter(coco_stuff.then_some((COCO_OTHER_ID, None)));
         for category in &list {
             let (id, key) = (category.id, normalized(&category.name));
             let is_void = VOID_NAMES.contains(&key.as_str())
-                || (category.is(183, "other") && coco_stuff && !options.keep_other);
+                || (category.is(COCO_OTHER_ID, "other") && coco_stuff && !options.keep_other);
             let add_class = || {
                 let usually_thing = if coco_stuff {
                     id < FIRST_COCO_STUFF_ID

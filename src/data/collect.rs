@@ -1,6 +1,5 @@
-//! From a reader's segments to scenes and pictures: the filters and the painting.
+//! From a reader's segments to scenes and pictures, through the filters.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,11 +10,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::error::InFile;
-use super::folder::{Part, stem};
+use super::folder::stem;
 use super::formats::{Entry, Reader};
 use super::packed::PackedLayout;
+use super::paint::{paint, paint_all};
 use super::photos::Photo;
-use super::segment::{Labels, Segment};
+use super::segment::Labels;
+use super::splits::Part;
 use super::{Options, Result, SkippedImage, SkippedObject, Summary};
 use crate::scene::{Edge, Layout, Vocabulary, read_text};
 
@@ -83,9 +84,7 @@ pub fn collect(
         split: split.to_owned(),
         ..catalog.summary.clone()
     };
-    summary
-        .notes
-        .extend(part.note(chosen.len(), names.len(), options));
+    summary.notes.extend(part.note(chosen.len(), names.len()));
     let vocabulary = catalog.vocabulary.clone();
     let mut contents = Contents {
         vocabulary,
@@ -114,7 +113,7 @@ impl Contents {
         let summary = &mut self.summary;
         summary.images += 1;
         for reason in outcome.skipped {
-            *summary.skipped_objects.entry(reason).or_default() += 1;
+            summary.skip_object(reason);
         }
         let stored = outcome.picture.unwrap_or_else(|error| {
             summary
@@ -260,38 +259,6 @@ impl<'a> Collector<'a> {
             shape: labels.shape,
         };
         Ok((void as f32 <= most_void).then(stored))
-    }
-}
-
-/// A layout of every segment that shows, or of the largest if there are too many to number.
-pub fn paint_all(labels: &Labels, vocabulary: &Vocabulary, size: usize) -> Layout {
-    let mut segments: Vec<_> = labels
-        .segments
-        .iter()
-        .filter(|s| !s.pixels.is_empty())
-        .collect();
-    if segments.len() > Layout::MAX_OBJECTS {
-        segments.sort_by_key(|segment| Reverse(segment.pixels.len()));
-        segments.truncate(Layout::MAX_OBJECTS);
-    }
-    paint(&segments, vocabulary, size)
-}
-
-/// Paints stuff first and then things, each from large to small, so that small ones stay visible.
-fn paint(segments: &[&Segment], vocabulary: &Vocabulary, size: usize) -> Layout {
-    let mut order: Vec<_> = (1..=u8::MAX).zip(segments).collect();
-    order.sort_by_key(|(_, s)| (vocabulary.classes()[s.class].thing, Reverse(s.pixels.len())));
-    let mut owners = vec![0; size * size];
-    for (owner, segment) in order {
-        segment
-            .pixels
-            .iter()
-            .for_each(|&pixel| owners[pixel as usize] = owner);
-    }
-    Layout {
-        size,
-        classes: segments.iter().map(|segment| segment.class).collect(),
-        owners,
     }
 }
 

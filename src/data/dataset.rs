@@ -1,16 +1,21 @@
 use std::path::Path;
 
 use image::RgbImage;
-use rand::{Rng, RngExt};
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, RngExt, SeedableRng};
 
 use super::augment::{Window, drop_slivers};
+use super::cache::Cache;
 use super::collect::{Contents, Progress, collect};
-use super::folder::{Folder, Part};
+use super::folder::Folder;
 use super::formats::Source;
 use super::packed::PackedLayout;
 use super::photos::PhotoCache;
 use super::procedural::Landscapes;
-use super::{Augment, Error, MAX_SIZE, Options, Result, Summary};
+use super::segment::check_size;
+use super::splits::Part;
+use super::{Augment, Error, Options, Result, Summary};
+use crate::figure::Tile;
 use crate::scene::{Layout, Vocabulary};
 
 /// Scenes are kept at no less than this side, so that crops for small models stay sharp.
@@ -57,14 +62,19 @@ impl Dataset {
         let size = stored_size(size)?;
         let folder = Folder::scan(folder)?;
         let source = Source::find(&folder, split, options)?;
-        Self::new(collect(
-            &*source.reader(options)?,
-            split,
-            source.part,
-            size,
-            options,
-            progress,
-        )?)
+        let cache = Cache::new(&folder.root, split, size, options, &source.files());
+        if let Some(contents) = cache.as_ref().and_then(Cache::load) {
+            return Self::new(contents);
+        }
+        let reader = source.reader(options)?;
+        let mut contents = collect(&*reader, split, source.part, size, options, progress)?;
+        if let Some(Err(error)) = cache.map(|cache| cache.store(&contents)) {
+            contents
+                .summary
+                .warnings
+                .push(format!("the cache was not written: {error}"));
+        }
+        Self::new(contents)
     }
 
     /// Built-in landscapes with painted photos: 2,000 for `train`, and 200 for any other split.
@@ -138,18 +148,7 @@ impl Dataset {
             &self.contents.scenes[rng.random_range(0..self.len())].layout,
             augment,
         );
-        for _ in 0..CROP_TRIES {
-            let mut view = Window::random(rng, scene.size, augment).layout(&scene, size);
-            drop_slivers(&mut view, (size * size / SLIVER_RATIO).max(1));
-            if view.classes.len() >= scene.classes.len().min(2) {
-                return if augment.fill_void {
-                    view.fill_void()
-                } else {
-                    view
-                };
-            }
-        }
-        scene.resized(size)
+        random_view(&scene, rng, size, augment).1
     }
 
     /// The number of pictures, which is 0 for data without photos.
@@ -188,6 +187,32 @@ impl Dataset {
         )
     }
 
+    /// Up to `count` evenly spaced scenes as training sees them: the photo if there is one, the
+    /// layout, and the name and a random graph as the caption.
+    pub fn preview(&self, count: usize, size: usize, augment: &Augment) -> Result<Vec<Tile>> {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let count = count.min(self.len());
+        let tile = |k: usize| {
+            let scene = &self.contents.scenes[k * self.len() / count];
+            let (window, layout) =
+                random_view(&unpack(&scene.layout, augment), &mut rng, size, augment);
+            let picture = scene
+                .picture
+                .map(|index| self.view(index, window, size, augment))
+                .transpose()?;
+            let photo = picture.map(|picture| picture.photo);
+            let graph = layout.random_graph(&mut rng).describe(self.vocabulary());
+            Ok(Tile {
+                images: photo
+                    .into_iter()
+                    .chain([layout.color_image(self.vocabulary())])
+                    .collect(),
+                caption: format!("{}\n{graph}", scene.name),
+            })
+        };
+        (0..count).map(tile).collect()
+    }
+
     fn view(
         &self,
         index: usize,
@@ -218,6 +243,31 @@ impl Dataset {
     }
 }
 
+/// A window on `scene` that shows two of its objects, and what it shows of them.
+fn random_view(
+    scene: &Layout,
+    rng: &mut impl Rng,
+    size: usize,
+    augment: &Augment,
+) -> (Window, Layout) {
+    for _ in 0..CROP_TRIES {
+        let window = Window::random(rng, scene.size, augment);
+        let mut view = window.layout(scene, size);
+        drop_slivers(&mut view, (size * size / SLIVER_RATIO).max(1));
+        if view.classes.len() >= scene.classes.len().min(2) {
+            return (
+                window,
+                if augment.fill_void {
+                    view.fill_void()
+                } else {
+                    view
+                },
+            );
+        }
+    }
+    (Window::whole(scene.size), scene.resized(size))
+}
+
 fn unpack(layout: &PackedLayout, augment: &Augment) -> Layout {
     if augment.fill_void {
         layout.unpack_filled()
@@ -227,19 +277,11 @@ fn unpack(layout: &PackedLayout, augment: &Augment) -> Layout {
 }
 
 fn stored_size(size: usize) -> Result<usize> {
-    if !(1..=MAX_SIZE).contains(&size) {
-        return Err(Error::Option(format!(
-            "--size is {size}, and must be from 1 to {MAX_SIZE}"
-        )));
-    }
-    Ok(size.max(MIN_STORED_SIZE))
+    check_size(size).map(|()| size.max(MIN_STORED_SIZE))
 }
 
 #[cfg(test)]
 mod tests {
-    use rand::SeedableRng;
-    use rand::rngs::ChaCha8Rng;
-
     use super::*;
 
     const AUGMENT: Augment = Augment {

@@ -1,22 +1,19 @@
-//! What a data folder holds, and which of it belongs to a split.
+//! What a data folder holds.
 //!
 //! Data sets arrange their files in many ways, but name them with the same few words. So
 //! `labels/val`, `val/labels` and `val_label` are all the place with the words "label" and "val".
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rand::rngs::ChaCha8Rng;
-use rand::{Rng, SeedableRng};
 use walkdir::WalkDir;
 
 use super::error::InFile;
-use super::{Error, Options, Result};
+use super::{Error, Result};
 
 /// Deep enough for `annotations/panoptic/val2017/NAME.png`.
 const MAX_DEPTH: usize = 4;
 const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
-const SPLITS: [&str; 3] = ["train", "val", "test"];
 
 /// A folder of images or a single other file.
 pub struct Place {
@@ -24,7 +21,7 @@ pub struct Place {
     /// The images directly in the folder, sorted.
     pub images: Vec<PathBuf>,
     /// The words of the path below the data folder.
-    words: Vec<String>,
+    pub words: Vec<String>,
 }
 
 impl Place {
@@ -46,39 +43,16 @@ impl Place {
             .any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
     }
 
-    /// Whether this belongs to `split`, or with `None`, to no split.
-    pub fn is_in(&self, split: Option<&str>) -> bool {
-        let has = |wanted: &String| {
-            self.words.iter().any(|word| {
-                word == wanted || split_name(word) == split_name(wanted) && !is_dated(wanted)
-            })
-        };
-        match split {
-            Some(split) => !words(split).is_empty() && words(split).iter().all(has),
-            None => !SPLITS.iter().any(|split| self.is_in(Some(split))),
-        }
+    pub fn has_only_pngs(&self) -> bool {
+        self.images.iter().all(|path| has_extension(path, &["png"]))
     }
 }
 
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let words = text
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
-}
-
-fn is_dated(word: &str) -> bool {
-    word.ends_with(|c: char| c.is_ascii_digit())
-}
-
-/// `val2017`, `valid` and `validation` are all `val`.
-fn split_name(word: &str) -> &str {
-    match word.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        "training" => "train",
-        "valid" | "validation" => "val",
-        "testing" => "test",
-        name => name,
-    }
 }
 
 /// The places in a data folder, without hidden files.
@@ -136,86 +110,6 @@ impl Folder {
             documents,
         })
     }
-
-    /// Which split of `places` to read for the `wanted` one, and which part of it. Without a
-    /// validation split, `train` and `val` share the training files, or else the unsplit ones.
-    pub fn resolve<'s>(
-        &self,
-        places: &[&Place],
-        wanted: &'s str,
-    ) -> Result<(Option<&'s str>, Part)> {
-        let exists = |split| places.iter().any(|place| place.is_in(split));
-        let training = [Some("train"), None]
-            .into_iter()
-            .find(|&split| exists(split));
-        let has_val = exists(Some("val"));
-        let name = wanted.to_lowercase();
-        let (split, part) = match (split_name(&name), training) {
-            ("train", _) if exists(Some(wanted)) => (Some(wanted), Part::Train),
-            _ if exists(Some(wanted)) => (Some(wanted), Part::Whole),
-            ("train", Some(training)) if !is_dated(&name) => (training, Part::Train),
-            ("val", Some(training)) if !has_val => (training, Part::HeldOut),
-            _ => {
-                let mut available: BTreeSet<_> =
-                    SPLITS.into_iter().filter(|&s| exists(Some(s))).collect();
-                available.extend(training.iter().flat_map(|_| ["train", "val"]));
-                let available = Vec::from_iter(available).join(", ");
-                return Err(Error::UnknownSplit {
-                    folder: self.root.clone(),
-                    split: wanted.into(),
-                    available,
-                });
-            }
-        };
-        Ok((split, if has_val { Part::Whole } else { part }))
-    }
-}
-
-/// Which of the images in a split's files are used.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
-    Whole,
-    /// All but the held-out ones.
-    Train,
-    HeldOut,
-}
-
-impl Part {
-    /// The indices of the images in this part. Images are ranked by a seeded hash of their names,
-    /// so adding some moves hardly any others across.
-    pub fn choose(self, names: &[&str], options: &Options) -> Vec<usize> {
-        let mut indices: Vec<_> = (0..names.len()).collect();
-        if self == Self::Whole {
-            return indices;
-        }
-        indices.sort_by_cached_key(|&index| {
-            let mut rng = ChaCha8Rng::seed_from_u64(options.split_seed);
-            rng.set_stream(crc32fast::hash(names[index].as_bytes()).into());
-            rng.next_u64()
-        });
-        let wanted = (names.len() as f32 * options.val_share).ceil() as usize;
-        let (held_out, train) = indices.split_at(wanted.min(names.len().saturating_sub(1)));
-        let mut chosen = if self == Self::HeldOut {
-            held_out
-        } else {
-            train
-        }
-        .to_vec();
-        chosen.sort_unstable();
-        chosen
-    }
-
-    pub fn note(self, chosen: usize, all: usize, options: &Options) -> Option<String> {
-        let held_out = if self == Self::HeldOut {
-            chosen
-        } else {
-            all - chosen
-        };
-        let seed = options.split_seed;
-        (self != Self::Whole).then(|| {
-            format!("no val split: {held_out} of {all} images are held out as one (--val-share, --split-seed {seed})")
-        })
-    }
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -236,8 +130,28 @@ pub fn stem_of(path: &Path) -> String {
     stem(&path.to_string_lossy()).to_owned()
 }
 
-/// The images of `places`, by stem. The first place that has a stem wins.
-pub fn by_stem<'a>(places: &[&'a Place]) -> HashMap<String, &'a Path> {
-    let images = places.iter().rev().flat_map(|place| &place.images);
-    images.map(|path| (stem_of(path), path.as_path())).collect()
+/// Finds images by name, whatever their extension.
+pub struct ImageIndex<'a>(HashMap<String, Vec<&'a Path>>);
+
+impl<'a> ImageIndex<'a> {
+    /// Earlier `places` win.
+    pub fn new(places: &[&'a Place]) -> Self {
+        let mut by_stem = HashMap::<_, Vec<_>>::new();
+        for path in places.iter().flat_map(|place| &place.images) {
+            by_stem
+                .entry(stem_of(path))
+                .or_default()
+                .push(path.as_path());
+        }
+        Self(by_stem)
+    }
+
+    /// The image with the stem of `file_name`. Among several, its folders and extension decide.
+    pub fn find(&self, file_name: &str) -> Option<&'a Path> {
+        let namesakes = self.0.get(stem(file_name))?;
+        let exact = namesakes
+            .iter()
+            .find(|path| path.ends_with(file_name.replace('\\', "/")));
+        exact.or(namesakes.first()).copied()
+    }
 }

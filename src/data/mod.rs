@@ -4,6 +4,7 @@
 //! segments. Everything after that is shared: the filters, painting, the cache and sampling.
 
 mod augment;
+mod cache;
 mod categories;
 mod collect;
 mod dataset;
@@ -12,15 +13,18 @@ mod folder;
 mod formats;
 mod options;
 mod packed;
+mod paint;
 mod photos;
 mod procedural;
 mod segment;
+mod splits;
 mod summary;
 
 pub use augment::Augment;
 pub use dataset::{Dataset, Picture};
 pub use error::{Error, Result};
-pub use options::Options;
+pub use formats::read_layout;
+pub use options::{Format, Options};
 pub use summary::{SkippedImage, SkippedObject, Summary};
 
 /// The largest side at which scenes can be kept.
@@ -29,3 +33,9 @@ pub const MAX_SIZE: usize = 1024;
 pub const MAX_IMAGE_PIXELS: usize = 1 << 27;
 /// The most pixels along one side of a photo or a label map.
 pub const MAX_IMAGE_SIDE: usize = 1 << 15;
+/// The most runs in one mask, whether it is an RLE or polygons.
+pub const MAX_MASK_RUNS: usize = 1 << 22;
+/// The most bytes of JSON in one annotation.
+pub const MAX_ANNOTATION_BYTES: usize = 1 << 25;
+/// The most annotations of one image in one file.
+pub const MAX_ANNOTATIONS_PER_IMAGE: usize = 10_000;

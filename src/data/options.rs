@@ -5,10 +5,25 @@ use serde::{Deserialize, Serialize};
 use super::{Error, Result};
 use crate::scene::Graph;
 
+/// A way of storing labels. Where a folder has several, the first is read by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    /// COCO JSON with polygons or RLE.
+    Coco,
+    /// COCO panoptic JSON with its PNGs.
+    Panoptic,
+    /// One PNG of class values or colours per image.
+    LabelMaps,
+}
+
 /// How to read a data set, and which of its objects and images to keep. The defaults are sg2im's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
+    /// The format to read, in a folder that holds several.
+    pub format: Option<Format>,
     /// A scene keeps the objects whose box exceeds this share of the image.
     pub min_object_share: f32,
     /// An image with fewer kept objects gives no scene.
@@ -43,6 +58,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            format: None,
             min_object_share: 0.02,
             min_objects: 3,
             max_objects: 8,

@@ -11,9 +11,9 @@ use rand::{RngExt, SeedableRng};
 
 use super::formats::{Catalog, Entry, Reader};
 use super::photos::Photo;
-use super::segment::{Labels, Segment};
+use super::segment::{Grid, Labels, Tracing};
 use super::{Result, Summary};
-use crate::scene::{Class, Layout, Vocabulary};
+use crate::scene::{Class, Layout, Vocabulary, runs};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -109,19 +109,18 @@ impl Reader for Landscapes {
             )),
             size,
         );
-        let mut pixels = vec![Vec::new(); layout.classes.len()];
-        for (pixel, &owner) in (0..).zip(&layout.owners) {
-            pixels[usize::from(owner) - 1].push(pixel);
-        }
         let mut labels = Labels::new([size; 2]);
-        for ((&class, region), pixels) in layout.classes.iter().zip(layout.regions()).zip(pixels) {
-            let Some(region) = region else { continue };
-            let box_share = (region.width() * region.height()) as f64 / (size * size) as f64;
-            labels.segments.push(Segment {
-                class,
-                box_share,
-                pixels,
-            });
+        let grid = Grid::new(labels.shape, size);
+        let mut tracings: Vec<_> = layout.classes.iter().map(|_| Tracing::default()).collect();
+        for (y, row) in layout.owners.chunks(size).enumerate() {
+            for (owner, columns) in runs(row) {
+                tracings[usize::from(owner) - 1].add(&grid, columns, y);
+            }
+        }
+        for (tracing, &class) in tracings.into_iter().zip(&layout.classes) {
+            labels
+                .segments
+                .push(tracing.into_segment(class, labels.shape));
         }
         Ok(labels)
     }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::{MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE, SkippedImage, SkippedObject};
-use crate::scene::nearest_samples;
+use super::{
+    Error, MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE, MAX_SIZE, Result, SkippedImage, SkippedObject,
+};
+use crate::scene::{RegionBuilder, nearest_samples};
 
 /// One labelled object.
 pub struct Segment {
@@ -38,6 +40,53 @@ impl Labels {
             skipped: Vec::new(),
         }
     }
+
+    pub fn add(&mut self, annotation: Result<Segment, SkippedObject>) {
+        match annotation {
+            Ok(segment) => self.segments.push(segment),
+            Err(reason) => self.skipped.push(reason),
+        }
+    }
+}
+
+/// Gathers a segment from the rows of a map.
+#[derive(Default)]
+pub struct Tracing {
+    region: RegionBuilder,
+    pixels: Vec<u32>,
+}
+
+impl Tracing {
+    pub fn add(&mut self, grid: &Grid, columns: Range<usize>, row: usize) {
+        self.region.add(columns.clone(), row);
+        grid.cover(columns, row..row + 1, &mut self.pixels);
+    }
+
+    pub fn into_segment(self, class: usize, shape: [usize; 2]) -> Segment {
+        Segment {
+            class,
+            box_share: box_share(&self.region, shape),
+            pixels: self.pixels,
+        }
+    }
+}
+
+/// The share of an image of `shape` in the box around `region`.
+pub fn box_share(region: &RegionBuilder, [width, height]: [usize; 2]) -> f64 {
+    region
+        .finish()
+        .map_or(0, |region| region.width() * region.height()) as f64
+        / (width * height) as f64
+}
+
+/// Refuses a side that layouts cannot be kept at.
+pub fn check_size(size: usize) -> Result<()> {
+    if (1..=MAX_SIZE).contains(&size) {
+        return Ok(());
+    }
+    Err(Error::Option(format!(
+        "--size is {size}, and must be from 1 to {MAX_SIZE}"
+    )))
 }
 
 /// Refuses an image that is empty or past the limits, before anything is allocated for it.
@@ -77,9 +126,11 @@ impl Grid {
     /// Appends the grid's pixels that fall in a rectangle of the image.
     pub fn cover(&self, columns: Range<usize>, rows: Range<usize>, pixels: &mut Vec<u32>) {
         let [across, down] = &self.before;
-        let rows = down[rows.start]..down[rows.end];
-        for x in across[columns.start]..across[columns.end] {
-            pixels.extend(rows.clone().map(|y| y * self.size + x));
+        let columns = across[columns.start]..across[columns.end];
+        if !columns.is_empty() {
+            for y in down[rows.start]..down[rows.end] {
+                pixels.extend(columns.clone().map(|x| y * self.size + x));
+            }
         }
     }
 }

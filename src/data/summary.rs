@@ -99,6 +99,10 @@ impl fmt::Display for SkippedObject {
 }
 
 impl Summary {
+    pub(super) fn skip_object(&mut self, reason: SkippedObject) {
+        *self.skipped_objects.entry(reason).or_default() += 1;
+    }
+
     /// Why there are no scenes, and what to change.
     pub(super) fn advice(&self) -> String {
         let reason = |(reason, count): (&SkippedImage, _)| {

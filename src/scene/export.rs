@@ -13,12 +13,16 @@ impl Layout {
             let (x, y) = (x as usize, y as usize);
             let owner = self.owner(x, y);
             let class = self.class_of(owner);
-            let Some(color) = class.and_then(|k| Some(vocabulary.classes().get(k)?.color)) else {
+            let Some(look) = class.and_then(|class| vocabulary.classes().get(class)) else {
                 return Rgb([0; 3]);
             };
             let is_twin = |other| other != owner && self.class_of(other) == class;
             let on_seam = is_twin(self.owner(x + 1, y)) || is_twin(self.owner(x, y + 1));
-            Rgb(if on_seam { contrasting(color) } else { color })
+            Rgb(if on_seam {
+                look.seam_color()
+            } else {
+                look.color
+            })
         })
     }
 
@@ -61,16 +65,6 @@ impl Layout {
             relations: graph.edges.iter().map(relation).collect(),
         }
     }
-}
-
-/// A darker shade of a light colour, or a lighter shade of a dark one.
-fn contrasting(color: [u8; 3]) -> [u8; 3] {
-    let lift = if color.iter().all(|&channel| channel < 96) {
-        128
-    } else {
-        0
-    };
-    color.map(|channel| channel / 2 + lift)
 }
 
 #[derive(Serialize)]
@@ -117,7 +111,11 @@ mod tests {
         let row = |y| [0, 1, 2].map(|x| image[(x, y)].0);
         assert_eq!(
             [row(0), row(1), row(2)],
-            [[sky; 3], [tree, contrasting(tree), tree], [[0; 3]; 3]]
+            [
+                [sky; 3],
+                [tree, vocabulary.classes()[1].seam_color(), tree],
+                [[0; 3]; 3]
+            ]
         );
         assert_eq!(layout.instance_image().into_raw(), layout.owners);
     }

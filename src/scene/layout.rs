@@ -34,7 +34,7 @@ impl Layout {
 
     /// Each object's region, or `None` if it has no pixel.
     pub fn regions(&self) -> Vec<Option<Region>> {
-        let mut builders = vec![RegionBuilder::EMPTY; self.classes.len() + 1];
+        let mut builders = vec![RegionBuilder::default(); self.classes.len() + 1];
         for (y, row) in self.owners.chunks(self.size.max(1)).enumerate() {
             for (owner, columns) in runs(row) {
                 if let Some(builder) = builders.get_mut(usize::from(owner)) {

@@ -47,14 +47,18 @@ pub(crate) struct RegionBuilder {
     area: usize,
 }
 
-impl RegionBuilder {
-    pub const EMPTY: Self = Self {
-        low: [usize::MAX; 2],
-        high: [0; 2],
-        doubled_sum: [0; 2],
-        area: 0,
-    };
+impl Default for RegionBuilder {
+    fn default() -> Self {
+        Self {
+            low: [usize::MAX; 2],
+            high: [0; 2],
+            doubled_sum: [0; 2],
+            area: 0,
+        }
+    }
+}
 
+impl RegionBuilder {
     pub fn add(&mut self, columns: Range<usize>, row: usize) {
         let length = columns.len();
         self.low = [self.low[0].min(columns.start), self.low[1].min(row)];

@@ -18,6 +18,18 @@ pub struct Class {
     pub color: [u8; 3],
 }
 
+impl Class {
+    /// The colour of the seam between two objects of this class: darker, unless the class is dark.
+    pub fn seam_color(&self) -> [u8; 3] {
+        let lift = if self.color.iter().all(|&channel| channel < 96) {
+            128
+        } else {
+            0
+        };
+        self.color.map(|channel| channel / 2 + lift)
+    }
+}
+
 /// The classes that a data set or a model knows, in a fixed order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Class>", into = "Vec<Class>")]

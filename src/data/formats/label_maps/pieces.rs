@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::label_values::VOID;
-use crate::data::segment::{Grid, Labels, Segment};
-use crate::scene::{RegionBuilder, Vocabulary, runs};
+use super::legend::VOID;
+use crate::data::segment::{Grid, Labels, Tracing};
+use crate::scene::{Vocabulary, runs};
 
 /// The instance of a pixel that no instance map assigns.
 pub const NO_INSTANCE: u32 = u32::MAX;
@@ -37,26 +37,20 @@ pub fn find_objects(
         let root = groups.root(index);
         if root == index {
             object_of_root[root] = objects.len();
-            objects.push((usize::from(run.class), RegionBuilder::EMPTY, Vec::new()));
+            objects.push((usize::from(run.class), Tracing::default()));
         }
-        let (_, region, pixels) = &mut objects[object_of_root[root]];
-        region.add(run.columns.clone(), run.row);
-        grid.cover(run.columns.clone(), run.row..run.row + 1, pixels);
+        objects[object_of_root[root]]
+            .1
+            .add(&grid, run.columns.clone(), run.row);
     }
 
-    let share = |pixels: usize| pixels as f64 / classes.len() as f64;
-    let segment = |(class, region, pixels): (usize, RegionBuilder, _)| {
-        let box_share = share(region.finish().map_or(0, |r| r.width() * r.height()));
-        Segment {
-            class,
-            box_share,
-            pixels,
-        }
-    };
     let labelled: usize = runs.iter().map(|run| run.columns.len()).sum();
     Labels {
-        segments: objects.into_iter().map(segment).collect(),
-        void_share: Some(share(classes.len() - labelled)),
+        segments: objects
+            .into_iter()
+            .map(|(class, tracing)| tracing.into_segment(class, shape))
+            .collect(),
+        void_share: Some((classes.len() - labelled) as f64 / classes.len() as f64),
         ..Labels::new(shape)
     }
 }

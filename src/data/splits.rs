@@ -1,0 +1,121 @@
+//! Which files make a split, and the validation split of data that has none.
+
+use std::collections::BTreeSet;
+
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
+
+use super::Options;
+use super::folder::{Place, words};
+
+const SPLITS: [&str; 3] = ["train", "val", "test"];
+
+impl Place {
+    /// Whether this belongs to `split`, or with `None`, to no split.
+    pub fn is_in(&self, split: Option<&str>) -> bool {
+        let Some(split) = split else {
+            return !SPLITS.iter().any(|split| self.is_in(Some(split)));
+        };
+        let has = |wanted: &String| {
+            let is_any_year = !has_year(wanted);
+            self.words
+                .iter()
+                .any(|word| word == wanted || is_any_year && kind(word) == kind(wanted))
+        };
+        let wanted = words(split);
+        !wanted.is_empty() && wanted.iter().all(has)
+    }
+}
+
+fn has_year(word: &str) -> bool {
+    word.ends_with(|c: char| c.is_ascii_digit())
+}
+
+/// `val2017`, `valid` and `validation` are all `val`.
+fn kind(word: &str) -> &str {
+    match word.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "training" => "train",
+        "valid" | "validation" => "val",
+        "testing" => "test",
+        name => name,
+    }
+}
+
+/// Which split of `places` to read for the `wanted` one, and which part of it. Without a validation
+/// split, `train` and `val` share the training files, or else those of no split.
+/// The error lists the splits that there are.
+pub fn resolve<'s>(places: &[&Place], wanted: &'s str) -> Result<(Option<&'s str>, Part), String> {
+    let exists = |split| places.iter().any(|place| place.is_in(split));
+    let training = [Some("train"), None]
+        .into_iter()
+        .find(|&split| exists(split));
+    let has_val = exists(Some("val"));
+    let training_part = if has_val { Part::Whole } else { Part::Train };
+    let name = wanted.to_lowercase();
+    match (kind(&name), training) {
+        ("train", _) if exists(Some(wanted)) => Ok((Some(wanted), training_part)),
+        _ if exists(Some(wanted)) => Ok((Some(wanted), Part::Whole)),
+        ("train", Some(training)) if !has_year(&name) => Ok((training, training_part)),
+        ("val", Some(training)) if !has_val => Ok((training, Part::HeldOut)),
+        _ => {
+            let own = SPLITS.into_iter().filter(|&split| exists(Some(split)));
+            let available: BTreeSet<_> = own
+                .chain(training.iter().flat_map(|_| ["train", "val"]))
+                .collect();
+            Err(Vec::from_iter(available).join(", "))
+        }
+    }
+}
+
+/// Which of the images in a split's files are used.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Whole,
+    /// All but the held-out ones.
+    Train,
+    HeldOut,
+}
+
+impl Part {
+    /// The indices of the images in this part. Images are ranked by a seeded hash of their names,
+    /// so adding some moves hardly any others across.
+    pub fn choose(self, names: &[&str], options: &Options) -> Vec<usize> {
+        let mut indices: Vec<_> = (0..names.len()).collect();
+        if self == Self::Whole {
+            return indices;
+        }
+        indices.sort_by_cached_key(|&index| {
+            let mut rng = ChaCha8Rng::seed_from_u64(options.split_seed);
+            rng.set_stream(crc32fast::hash(names[index].as_bytes()).into());
+            rng.next_u64()
+        });
+        let share = (names.len() as f32 * options.val_share).round() as usize;
+        let count = share
+            .max((options.val_share > 0.0).into())
+            .min(names.len().saturating_sub(1));
+        let (held_out, train) = indices.split_at(count);
+        let mut chosen = if self == Self::HeldOut {
+            held_out
+        } else {
+            train
+        }
+        .to_vec();
+        chosen.sort_unstable();
+        chosen
+    }
+
+    /// Tells the user that `chosen` of `all` images are used, and why.
+    pub fn note(self, chosen: usize, all: usize) -> Option<String> {
+        let held_out = match self {
+            Self::Whole => return None,
+            Self::Train => all - chosen,
+            Self::HeldOut => chosen,
+        };
+        Some(match held_out {
+            0 => "the data has no val split; --val-share holds one out".into(),
+            _ => format!(
+                "the data has no val split, so {held_out} of its {all} images are held out (--val-share, --split-seed)"
+            ),
+        })
+    }
+}
