@@ -1,0 +1,157 @@
+//! What a data folder holds.
+//!
+//! Data sets arrange their files in many ways, but name them with the same few words. So
+//! `labels/val`, `val/labels` and `val_label` are all the place with the words "label" and "val".
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::error::InFile;
+use super::{Error, Result};
+
+/// Deep enough for `annotations/panoptic/val2017/NAME.png`.
+const MAX_DEPTH: usize = 4;
+const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+
+/// A folder of images or a single other file.
+pub struct Place {
+    pub path: PathBuf,
+    /// The images directly in the folder, sorted.
+    pub images: Vec<PathBuf>,
+    /// The words of the path below the data folder.
+    pub words: Vec<String>,
+}
+
+impl Place {
+    fn new(root: &Path, path: &Path, mut images: Vec<PathBuf>) -> Self {
+        images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        let words = words(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
+        Self {
+            path: path.to_owned(),
+            images,
+            words,
+        }
+    }
+
+    /// Whether the path has one of `words`, in the singular or the plural.
+    pub fn is_named(&self, words: &[&str]) -> bool {
+        let is_wanted = |word: &str| words.contains(&word);
+        self.words
+            .iter()
+            .any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
+    }
+
+    pub fn has_only_pngs(&self) -> bool {
+        self.images.iter().all(|path| has_extension(path, &["png"]))
+    }
+}
+
+pub fn words(text: &str) -> Vec<String> {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// The places in a data folder, without hidden files.
+pub struct Folder {
+    pub root: PathBuf,
+    pub image_folders: Vec<Place>,
+    /// JSON and text files.
+    pub documents: Vec<Place>,
+}
+
+impl Folder {
+    pub fn scan(root: &Path) -> Result<Self> {
+        if !root.metadata().in_file(root)?.is_dir() {
+            return Err(Error::file(
+                root,
+                "this is a file; give the folder that holds the data",
+            ));
+        }
+        // The cache outlives the working directory, and remembers where photos are.
+        let root = std::path::absolute(root).in_file(root)?;
+        let is_shown = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")
+        };
+        let walk = WalkDir::new(&root)
+            .max_depth(MAX_DEPTH)
+            .follow_links(true)
+            .into_iter();
+        let mut images = HashMap::<_, Vec<_>>::new();
+        let mut documents = Vec::new();
+        // Broken links and unreadable folders are strays like any other.
+        for entry in walk
+            .filter_entry(is_shown)
+            .flatten()
+            .filter(|e| e.file_type().is_file())
+        {
+            let path = entry.into_path();
+            if has_extension(&path, &IMAGE_EXTENSIONS) {
+                images
+                    .entry(path.with_file_name("").into_os_string())
+                    .or_default()
+                    .push(path);
+            } else if has_extension(&path, &["json", "txt", "names"]) {
+                documents.push(Place::new(&root, &path, Vec::new()));
+            }
+        }
+        let place = |(path, images)| Place::new(&root, Path::new(&path), images);
+        let mut image_folders: Vec<_> = images.into_iter().map(place).collect();
+        for places in [&mut image_folders, &mut documents] {
+            places.sort_by(|a, b| a.path.cmp(&b.path));
+        }
+        Ok(Self {
+            root,
+            image_folders,
+            documents,
+        })
+    }
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
+}
+
+/// An image's name without its folders or its extension, by which its files are matched.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    match name.rsplit_once('.') {
+        Some((stem, _)) if has_extension(Path::new(name), &IMAGE_EXTENSIONS) => stem,
+        _ => name,
+    }
+}
+
+pub fn stem_of(path: &Path) -> String {
+    stem(&path.to_string_lossy()).to_owned()
+}
+
+/// Finds images by name, whatever their extension.
+pub struct ImageIndex<'a>(HashMap<String, Vec<&'a Path>>);
+
+impl<'a> ImageIndex<'a> {
+    /// Earlier `places` win.
+    pub fn new(places: &[&'a Place]) -> Self {
+        let mut by_stem = HashMap::<_, Vec<_>>::new();
+        for path in places.iter().flat_map(|place| &place.images) {
+            by_stem
+                .entry(stem_of(path))
+                .or_default()
+                .push(path.as_path());
+        }
+        Self(by_stem)
+    }
+
+    /// The image with the stem of `file_name`. Among several, its folders and extension decide.
+    pub fn find(&self, file_name: &str) -> Option<&'a Path> {
+        let namesakes = self.0.get(stem(file_name))?;
+        let exact = namesakes
+            .iter()
+            .find(|path| path.ends_with(file_name.replace('\\', "/")));
+        exact.or(namesakes.first()).copied()
+    }
+}
