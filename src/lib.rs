@@ -1,15 +1,30 @@
 //! Scene graphs to layouts and pictures, on a small WGSL engine.
+//!
+//! [`Generator`] goes from a graph to a picture. Below it are the [`models`], and below those the
+//! engine, which knows nothing of scenes: [`nn`], [`autograd`] and [`gpu`].
+
+#![warn(missing_docs)]
 
 pub mod autograd;
-pub mod gpu;
-mod kernels;
-pub mod nn;
+#[cfg(feature = "train")]
+pub mod bench;
 #[cfg(feature = "train")]
 pub mod data;
+mod error;
 #[cfg(feature = "train")]
 pub mod eval;
 pub mod figure;
+mod generator;
+pub mod gpu;
+mod kernels;
+pub mod models;
+pub mod nn;
 pub mod scene;
+#[cfg(feature = "train")]
+pub mod train;
+
+pub use error::{Error, Result};
+pub use generator::{Generator, Sample};
 
 /// Settings under which a property test tries the same cases on every run.
 #[cfg(test)]

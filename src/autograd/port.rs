@@ -57,6 +57,21 @@ impl Program {
         self.upload(port.0.slot, bytemuck::cast_slice(values))
     }
 
+    /// Writes an array to each port. Where a port's rows are a counter, it becomes the rows written.
+    pub fn feed(&mut self, ports: &[IndexPort], arrays: &[Vec<u32>]) -> Result<()> {
+        if ports.len() != arrays.len() {
+            let problem = format!("{} arrays for {} ports", arrays.len(), ports.len());
+            return Err(Error::invalid("feed", problem));
+        }
+        for (&port, values) in ports.iter().zip(arrays) {
+            self.write_indices(port, values)?;
+            if port.shape().rows.is_counted() {
+                self.set_rows(port.shape().rows, values.len() / port.shape().row_pixels())?;
+            }
+        }
+        Ok(())
+    }
+
     /// The live rows of a tensor. It waits for the runs submitted so far.
     pub fn read(&self, port: Port) -> Result<Vec<f32>> {
         let padded = self.download(port.0.slot, 4 * self.live(port.shape().quads()))?;

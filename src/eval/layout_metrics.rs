@@ -27,6 +27,22 @@ pub struct LayoutScores {
     pub shape_distance: Option<f64>,
 }
 
+impl LayoutScores {
+    /// The scores that are present, by their names in JSON.
+    pub fn named(&self) -> Vec<(String, f64)> {
+        let scores = [
+            ("coverage", Some(self.coverage)),
+            ("overlap", Some(self.overlap)),
+            ("decisiveness", Some(self.decisiveness)),
+            ("relation_score", Some(self.relation_score)),
+            ("visibility", Some(self.visibility)),
+            ("layout_diversity", self.layout_diversity),
+            ("shape_distance", self.shape_distance),
+        ];
+        scores.into_iter().filter_map(|(name, score)| Some((name.to_owned(), score?))).collect()
+    }
+}
+
 /// Gathers [`LayoutScores`].
 #[derive(Clone, Debug, Default)]
 pub struct LayoutScorer {

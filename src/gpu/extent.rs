@@ -21,6 +21,11 @@ impl Extent {
         self.rows.saturating_mul(self.per_row)
     }
 
+    /// Whether it can change between runs.
+    pub fn is_counted(self) -> bool {
+        self.counter.is_some()
+    }
+
     /// The counter that this extent is, if it is nothing but a counter.
     pub(super) fn counter(self) -> Option<usize> {
         self.counter.filter(|_| self.per_row == 1)

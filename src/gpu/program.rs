@@ -73,8 +73,13 @@ impl Program {
     /// Submits one run. It returns once the run before has finished, so the host prepares the next
     /// batch while the device works, and never gets further ahead than that.
     pub fn run(&mut self) -> Result<()> {
+        self.run_times(1)
+    }
+
+    /// As [`run`](Self::run), with several runs on the same inputs in one submission.
+    pub fn run_times(&mut self, times: usize) -> Result<()> {
         let mut encoder = self.gpu.0.device.create_command_encoder(&Default::default());
-        self.encode(&mut encoder);
+        self.encode_times(&mut encoder, times);
         let submission = self.gpu.0.queue.submit([encoder.finish()]);
         match self.previous_run.replace(submission) {
             Some(previous) => self.gpu.wait_for(Some(previous)),
@@ -85,9 +90,13 @@ impl Program {
     /// Records one run into a host's encoder. Inputs and row counts travel by the queue, so all
     /// runs in one submission see the last that were set.
     pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.encode_times(encoder, 1);
+    }
+
+    fn encode_times(&mut self, encoder: &mut wgpu::CommandEncoder, times: usize) {
         self.refresh();
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        for index in 0..self.dispatches.len() {
+        for index in (0..times).flat_map(|_| 0..self.dispatches.len()) {
             self.dispatch(&mut pass, index);
         }
     }

@@ -58,6 +58,14 @@ impl Storage {
         }
     }
 
+    /// Replaces its first values, for the runs that follow.
+    pub(crate) fn overwrite(&self, new: &[f32]) {
+        match &mut *self.place() {
+            Place::Host(values) => values[..new.len()].copy_from_slice(new),
+            Place::Device(gpu, buffer) => gpu.0.queue.write_buffer(buffer, 0, bytemuck::cast_slice(new)),
+        }
+    }
+
     /// Its buffer on `gpu`, to which the first call moves it.
     pub(super) fn buffer(&self, gpu: &Gpu) -> Result<wgpu::Buffer> {
         let mut place = self.place();

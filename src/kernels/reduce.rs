@@ -46,9 +46,9 @@ impl Reduction {
 
     fn configure(self, launch: Launch, team: usize, splits: usize, reads_partials: bool) -> Launch {
         // Only one of the two can be live, so the other's capacity is exact.
-        let cells = match self.sets == self.sets.capacity().into() {
-            true => self.columns * self.sets.capacity(),
-            false => self.sets * self.columns.capacity(),
+        let cells = match self.sets.is_counted() {
+            true => self.sets * self.columns.capacity(),
+            false => self.columns * self.sets.capacity(),
         };
         launch
             .constant("TEAMS", team > 1)

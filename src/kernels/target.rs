@@ -5,6 +5,7 @@ use crate::gpu::Capabilities;
 
 /// The arithmetic that convolutions may use. Tensors are `f32` in memory either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {
     /// `f32` throughout.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Array, Scope, Weights};
 use crate::autograd::{Precision, Shape, Tensor};
-use crate::gpu::{Result, Storage};
+use crate::gpu::{Error, Result, Storage};
 use crate::kernels::{Kernel, adam};
 
 /// The optimiser's settings. The learning rate is a tensor, so that it can change between steps.
@@ -29,6 +29,7 @@ pub struct Adam {
     settings: AdamSettings,
     state: Storage,
     gradients: Storage,
+    moments: [Storage; 2],
     average: Option<Storage>,
 }
 
@@ -42,7 +43,7 @@ impl Adam {
         learning_rate: Tensor<'t>,
         settings: AdamSettings,
     ) -> Self {
-        let mut adam = Self::backward(net, loss, settings);
+        let adam = Self::backward(net, loss, settings);
         adam.update(net, learning_rate);
         adam
     }
@@ -54,7 +55,10 @@ impl Adam {
         let mut state = vec![0.0; adam::STATE_WORDS];
         state[0] = if settings.precision == Precision::Mixed { FIRST_LOSS_SCALE } else { 1.0 };
         let state = Storage::new(state);
-        let gradients = Storage::new(vec![0.0; net.binding.weights.storage.words()]);
+        let weights = &net.binding.weights.storage;
+        let [gradients, first, second] = [(); 3].map(|()| Storage::new(vec![0.0; weights.words()]));
+        let copy = |_| weights.read().map_err(|error| tape.fail(error)).ok();
+        let average = settings.average_decay.and_then(copy).map(Storage::new);
 
         let (learned, offsets): (Vec<_>, Vec<_>) =
             net.binding.learned.borrow().iter().copied().unzip();
@@ -66,23 +70,17 @@ impl Adam {
                 tape.stored(&gradients, offset, gradient.shape()).assign(gradient);
             }
         }
-        Self { settings, state, gradients, average: None }
+        Self { settings, state, gradients, moments: [first, second], average }
     }
 
     /// The second half of [`minimize`](Self::minimize).
-    pub fn update<'t>(&mut self, net: &Scope<'t>, learning_rate: Tensor<'t>) {
+    pub fn update<'t>(&self, net: &Scope<'t>, learning_rate: Tensor<'t>) {
         let (tape, words) = (net.tape(), self.gradients.words());
-        let zeros = || Storage::new(vec![0.0; words]);
-        // The average starts from the weights as they are.
-        let copy = || net.binding.weights.storage.read().map_err(|error| tape.fail(error)).ok();
-        self.average = self.settings.average_decay.and_then(|_| copy()).map(Storage::new);
-
         let state = tape.stored(&self.state, 0, Shape::vectors(1, adam::STATE_WORDS));
-        let storages =
-            [self.gradients.clone(), net.binding.weights.storage.clone(), zeros(), zeros()];
+        let storages = [&self.gradients, &net.binding.weights.storage];
         let whole = |storage| tape.stored(storage, 0, Shape::vectors(1, words));
         let mut inputs = vec![state, learning_rate];
-        inputs.extend(storages.iter().chain(&self.average).map(whole));
+        inputs.extend(storages.into_iter().chain(&self.moments).chain(&self.average).map(whole));
         let settings = adam::Settings {
             betas: self.settings.betas,
             average_decay: self.settings.average_decay.unwrap_or(0.0),
@@ -99,6 +97,33 @@ impl Adam {
     /// The last step's gradients of the weights that it trains, times the loss scale.
     pub fn gradients(&self, weights: &Weights) -> Result<BTreeMap<String, Array>> {
         weights.arrays_in(&self.gradients)
+    }
+
+    /// All that [`restore`](Self::restore) needs to go on exactly from here, the weights included.
+    pub fn snapshot(&self, weights: &Weights) -> Result<BTreeMap<String, Array>> {
+        let values = self.state.read()?[..adam::STATE_WORDS].to_vec();
+        let state = Array { dimensions: vec![values.len()], values };
+        let mut snapshot = BTreeMap::from([("state".to_owned(), state)]);
+        for (part, storage) in self.parts(weights) {
+            let arrays = weights.arrays_in(storage)?.into_iter();
+            snapshot.extend(arrays.map(|(name, array)| (format!("{part}/{name}"), array)));
+        }
+        Ok(snapshot)
+    }
+
+    /// Returns itself and the weights that it trains to a [`snapshot`](Self::snapshot).
+    pub fn restore(&self, weights: &Weights, snapshot: &BTreeMap<String, Array>) -> Result<()> {
+        let state = snapshot.get("state").filter(|state| state.values.len() == adam::STATE_WORDS);
+        let state = state.ok_or_else(|| Error::invalid("restore", "the optimiser's state is missing"))?;
+        self.state.overwrite(&state.values);
+        self.parts(weights).try_for_each(|(part, storage)| {
+            weights.fill(storage, |name| snapshot.get(&format!("{part}/{name}")).cloned())
+        })
+    }
+
+    fn parts<'a>(&'a self, weights: &'a Weights) -> impl Iterator<Item = (&'static str, &'a Storage)> {
+        let storages = [&weights.storage].into_iter().chain(&self.moments).chain(&self.average);
+        ["weights", "first_moment", "second_moment", "average"].into_iter().zip(storages)
     }
 
     /// How many steps were skipped for a non-finite gradient.

@@ -80,7 +80,7 @@ impl<'t> Scope<'t> {
     }
 
     fn filter(&self, shape: Shape) -> Tensor<'t> {
-        let init = Init::FanIn(shape.pixels().capacity());
+        let init = Init::Uniform { bound: self.gain / (shape.pixels().capacity() as f32).sqrt() };
         let filter = self.parameter("weight", shape, init);
         if !self.spectral {
             return filter;

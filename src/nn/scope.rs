@@ -26,8 +26,11 @@ pub enum Init {
         /// The standard deviation.
         deviation: f32,
     },
-    /// Uniform within one over the root of this many inputs.
-    FanIn(usize),
+    /// Uniform, around zero.
+    Uniform {
+        /// The largest magnitude.
+        bound: f32,
+    },
     /// Means of zero, then variances of one.
     Moments,
 }
@@ -38,6 +41,7 @@ pub struct Scope<'t> {
     pub(super) binding: Rc<Binding<'t>>,
     path: String,
     pub(super) spectral: bool,
+    pub(super) gain: f32,
 }
 
 pub(super) struct Binding<'t> {
@@ -55,7 +59,7 @@ impl Weights {
     pub fn scope<'t>(&'t self, tape: &'t Tape, mode: Mode) -> Scope<'t> {
         let (tensors, learned) = Default::default();
         let binding = Rc::new(Binding { tape, weights: self, mode, tensors, learned });
-        Scope { binding, path: String::new(), spectral: false }
+        Scope { binding, path: String::new(), spectral: false, gain: 1.0 }
     }
 }
 
@@ -68,6 +72,12 @@ impl<'t> Scope<'t> {
     /// This scope, with spectral normalisation on the filters of its layers.
     pub fn spectral(&self) -> Self {
         Self { spectral: true, ..self.clone() }
+    }
+
+    /// This scope, with new filters uniform within `gain` over the root of their inputs. It is 1
+    /// unless set.
+    pub fn with_gain(&self, gain: f32) -> Self {
+        Self { gain, ..self.clone() }
     }
 
     /// The tape that the network is on.

@@ -70,6 +70,20 @@ impl Weights {
             .collect())
     }
 
+    /// The reverse of [`arrays_in`](Self::arrays_in).
+    pub(super) fn fill(&self, storage: &Storage, array: impl Fn(&str) -> Option<Array>) -> Result<()> {
+        let mut words = vec![0.0; storage.words()];
+        for (name, &Entry { shape, offset }) in &self.table().entries {
+            let array = array(name).filter(|array| array.values.len() == shape.values().capacity());
+            let (Some(array), Some(room)) = (array, words.get_mut(offset..offset + shape.words())) else {
+                return Err(Error::invalid("weights", format!("`{name}` is missing, or is not {shape}")));
+            };
+            room.copy_from_slice(&shape.pad(&array.values));
+        }
+        storage.overwrite(&words);
+        Ok(())
+    }
+
     /// The offset of a tensor, which is made if this is the first call for it.
     pub(super) fn declare(&self, name: &str, shape: Shape, init: Init) -> Result<usize> {
         let mistake = |problem: String| Error::invalid("weights", format!("`{name}` {problem}"));
@@ -113,7 +127,7 @@ fn draw(init: Init, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
     let value = |index: usize| match init {
         Init::Zero => 0.0,
         Init::Normal { deviation } => deviation * random.sample::<f32, _>(StandardNormal),
-        Init::FanIn(inputs) => random.random_range(-1.0..1.0) / (inputs as f32).sqrt(),
+        Init::Uniform { bound } => bound * random.random_range(-1.0..1.0),
         Init::Moments => f32::from(index >= count / 2),
     };
     (0..count).map(value).collect()

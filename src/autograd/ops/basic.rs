@@ -55,7 +55,7 @@ impl Tensor<'_> {
     }
 
     /// Busy work for measuring the device's peak rate, and its arithmetic for each value.
-    pub(crate) fn fma_ceiling(self, rounds: usize) -> (Self, usize) {
+    pub fn fma_ceiling(self, rounds: usize) -> (Self, usize) {
         let kernel = Kernel::Elementwise(elementwise::Kernel::FmaCeiling { rounds });
         (self.tape.kernel(kernel, &[self], self.shape()), rounds * elementwise::FLOPS_PER_ROUND)
     }

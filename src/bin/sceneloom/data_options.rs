@@ -140,3 +140,11 @@ pub fn open_dataset(
     bar.finish_and_clear();
     Ok(dataset?)
 }
+
+/// Opens a split of the data in `folder`, or of the built-in scenes.
+pub fn open_split(folder: Option<&Path>, split: &str, size: usize, options: &Options) -> anyhow::Result<Dataset> {
+    match folder {
+        Some(folder) => open_dataset(folder, split, size, options),
+        None => Ok(Dataset::procedural(split, size, options)?),
+    }
+}

@@ -1,24 +1,71 @@
-//! The command line.
+//! The command line: arguments, progress and messages.
 
+mod bench;
 mod data_options;
+mod devices;
+mod eval;
+mod generate;
 mod inspect;
+mod train;
 
+use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+use sceneloom::gpu::Gpu;
 
 #[derive(Parser)]
 #[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    device: Device,
+}
+
+#[derive(clap::Args)]
+struct Device {
+    /// The adapter, by its number or part of its name in `sceneloom devices` [default: the first]
+    #[arg(long, global = true, value_name = "ADAPTER", help_heading = "Device")]
+    device: Option<String>,
+}
+
+impl Device {
+    fn open(&self) -> anyhow::Result<Gpu> {
+        Ok(Gpu::open(self.device.as_deref())?)
+    }
+}
+
+#[derive(Subcommand)]
 enum Command {
+    /// Turn scene graphs into layouts and pictures
+    Generate(generate::Arguments),
+    /// Train a layout model or a renderer
+    Train(train::Arguments),
+    /// Score a layout model on a data set
+    Eval(eval::Arguments),
     /// Show what a data set holds, and what a model will see of it
     Inspect(inspect::Arguments),
+    /// Time the kernels and the models
+    Bench(bench::Arguments),
+    /// List the adapters
+    Devices(devices::Arguments),
 }
 
 fn main() -> ExitCode {
-    let Command::Inspect(arguments) = Command::parse();
-    if let Err(error) = inspect::run(arguments) {
+    let Arguments { command, device } = Arguments::parse();
+    let outcome = match command {
+        Command::Generate(arguments) => generate::run(arguments, &device),
+        Command::Train(arguments) => train::run(arguments, &device),
+        Command::Eval(arguments) => eval::run(arguments, &device),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments, &device),
+        Command::Devices(arguments) => devices::run(arguments, &device),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // A reader such as `head` has simply seen enough.
+    if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
         eprintln!("error: {error:#}");
-        return ExitCode::FAILURE;
     }
-    ExitCode::SUCCESS
+    ExitCode::FAILURE
 }

@@ -1,0 +1,135 @@
+//! Workloads of one kernel, or one layer.
+
+use rand::RngExt;
+
+use super::{Prepared, Work, Workload};
+use crate::autograd::{Convolution, Groups, Indices, Shape, Statistics, Tape, Tensor, Verdict};
+use crate::models::NoiseKey;
+use crate::nn::{Adam, AdamSettings, Init, Mode, Weights};
+
+/// A reference convolution: its name, filter, whether it is transposed, the input's images, side
+/// and channels, and the output's channels.
+type Reference = (&'static str, Convolution, bool, [usize; 3], usize);
+
+const REFERENCE_CONVOLUTIONS: [Reference; 6] = [
+    ("3x3-128-128", Convolution::same(3), false, [1, 64, 128], 128),
+    ("3x3-32-32", Convolution::same(3), false, [64, 16, 32], 32),
+    ("3x3-8-8", Convolution::same(3), false, [16, 128, 8], 8),
+    ("4x4s2-16-32", Convolution::HALVING, false, [16, 64, 16], 32),
+    ("transposed-32-16", Convolution::HALVING, true, [48, 16, 32], 16),
+    ("dense-384-512", Convolution::POINTWISE, false, [256, 1, 384], 512),
+];
+
+const PASSES: [&str; 3] = ["forward", "input-gradient", "weight-gradient"];
+
+/// 64 MiB, which is past the caches of most devices and within every binding limit.
+fn large() -> Shape {
+    Shape::new(32, 128, 128, 32)
+}
+
+pub(super) fn workloads() -> Vec<Workload> {
+    let mut workloads = vec![fma_ceiling()];
+    for reference in REFERENCE_CONVOLUTIONS {
+        workloads.extend((0..PASSES.len()).map(|pass| convolution(reference, pass)));
+    }
+    workloads.extend([
+        streaming("copy", 2, |x| x * 2.0),
+        streaming("batch-norm", 3, |x| batch_norm(x).relu()),
+        streaming("batch-norm-gradient", 6, |x| gradient(batch_norm(x), x)),
+        streaming("spade-norm", 5, |x| {
+            let modulation = random(x.tape(), x.shape().with_channels(x.shape().paired_channels()));
+            x.normalize(Statistics::Batch(None), modulation).leaky_relu()
+        }),
+        streaming("l1-loss", 2, |x| x.l1_loss(random(x.tape(), x.shape()))),
+        streaming("hinge-loss-gradient", 2, |x| gradient(x.hinge_loss(Verdict::Real), x)),
+        streaming("average-pool", 1, |x| x.average_pool(8)),
+        among_objects("pair-mean", |x, groups, partners| x.pair_mean(groups, partners)),
+        among_objects("softmax", |x, groups, _| x.softmax_across(groups)),
+        adam(),
+    ]);
+    workloads
+}
+
+fn random(tape: &Tape, shape: Shape) -> Tensor<'_> {
+    let mut rng = NoiseKey::new(shape.channels as u64).rng();
+    let values: Vec<f32> = (0..shape.values().capacity()).map(|_| rng.random_range(-1.0..1.0)).collect();
+    tape.constant(shape, &values)
+}
+
+fn gradient<'t>(y: Tensor<'t>, x: Tensor<'t>) -> Tensor<'t> {
+    y.tape().gradients(y, random(y.tape(), y.shape()), &[x])[0].unwrap_or(x)
+}
+
+fn batch_norm(x: Tensor<'_>) -> Tensor<'_> {
+    x.normalize(Statistics::Batch(None), random(x.tape(), Shape::vectors(1, x.shape().paired_channels())))
+}
+
+fn traffic(passes: usize, shape: Shape) -> Work {
+    Work { flops: None, bytes: Some((4 * passes * shape.values().capacity()) as f64) }
+}
+
+/// The workload that computes the tensor which `record` gives.
+fn of_tensor(name: impl Into<String>, record: impl Fn(&Tape, bool) -> (Tensor<'_>, Work) + 'static) -> Workload {
+    Workload::new(name, move |gpu, options| {
+        let tape = Tape::new();
+        let (result, work) = record(&tape, options.target.device.software);
+        result.port();
+        Ok(Prepared::new(gpu, tape.compile_with(gpu, options)?, work))
+    })
+}
+
+fn fma_ceiling() -> Workload {
+    of_tensor("fma-ceiling", |tape, software| {
+        let shape = Shape::vectors(if software { 1 << 13 } else { 1 << 20 }, 4);
+        let (result, flops) = random(tape, shape).fma_ceiling(256);
+        (result, Work { flops: Some(flops as f64 * shape.values().capacity() as f64), bytes: None })
+    })
+}
+
+fn convolution((name, convolution, transposed, input, outputs): Reference, pass: usize) -> Workload {
+    of_tensor(format!("conv-{name}-{}", PASSES[pass]), move |tape, _| {
+        let ([images, side, inputs], kernel) = (input, convolution.kernel);
+        let x = random(tape, Shape::new(images, side, side, inputs));
+        let [large, small] = if transposed { [outputs, inputs] } else { [inputs, outputs] };
+        let filter = random(tape, Shape::new(kernel, kernel, large, small));
+        let y = if transposed { x.conv_transposed(filter, convolution) } else { x.conv(filter, convolution) };
+        let positions = if transposed { x } else { y }.shape().pixels().capacity();
+        let flops = 2.0 * positions as f64 * filter.shape().values().capacity() as f64;
+        ([y, gradient(y, x), gradient(y, filter)][pass], Work { flops: Some(flops), bytes: None })
+    })
+}
+
+/// A kernel that must read or write `passes` times the size of its large input.
+fn streaming(name: &str, passes: usize, record: fn(Tensor<'_>) -> Tensor<'_>) -> Workload {
+    of_tensor(name, move |tape, _| (record(random(tape, large())), traffic(passes, large())))
+}
+
+/// A kernel across the objects of scenes that have four each.
+fn among_objects(name: &str, record: for<'t> fn(Tensor<'t>, Groups<'t>, Indices<'t>) -> Tensor<'t>) -> Workload {
+    Workload::new(name, move |gpu, options| {
+        let (tape, objects) = (Tape::new(), large().rows.capacity() as u32);
+        let (groups, partners) = (tape.indices(large().rows, 1, 2), tape.indices(large().rows, 1, 4));
+        record(random(&tape, large()), Groups(groups), partners).port();
+        let mut program = tape.compile_with(gpu, options)?;
+        let others = |object: u32| 0b1111 ^ (1 << (object % 4));
+        let arrays = [
+            (0..objects).flat_map(|object| [object / 4 * 4, 4]).collect(),
+            (0..objects).flat_map(|object| [others(object), 0, others(object), 0]).collect(),
+        ];
+        program.feed(&[groups.port(), partners.port()], &arrays)?;
+        Ok(Prepared::new(gpu, program, traffic(2, large())))
+    })
+}
+
+fn adam() -> Workload {
+    Workload::new("adam", |gpu, options| {
+        let (tape, weights) = (Tape::new(), Weights::random(0));
+        let net = weights.scope(&tape, Mode::Training);
+        let shape = Shape::vectors(1, 1 << 22);
+        let loss = net.parameter("weight", shape, Init::Normal { deviation: 1.0 }).hinge_loss(Verdict::Real);
+        let settings = AdamSettings { average_decay: Some(0.99), ..AdamSettings::default() };
+        Adam::minimize(&net, loss, tape.constant(Shape::scalar(), &[1e-4]), settings);
+        // Two passes make the gradient, one inspects it, and the update reads five and writes four.
+        Ok(Prepared::new(gpu, tape.compile_with(gpu, options)?, traffic(12, shape)))
+    })
+}

@@ -1,0 +1,52 @@
+//! `sceneloom eval`: a layout model's scores, beside those of the true layouts.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use sceneloom::data::Options;
+use sceneloom::eval::evaluate_layouts;
+use sceneloom::models::LayoutModel;
+
+use crate::Device;
+use crate::data_options::{DataOptions, open_split};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The data set's folder [default: the built-in scenes]
+    data: Option<PathBuf>,
+    /// The layout model: a bundled name or a file
+    #[arg(long, value_name = "M", default_value = "outdoor")]
+    model: PathBuf,
+    /// The split to score
+    #[arg(long, value_name = "S", default_value = "val")]
+    split: String,
+    /// Print the scores as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: DataOptions,
+}
+
+pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
+    let model = LayoutModel::open(&arguments.model)?;
+    let (size, options) = (model.architecture.size, arguments.options.apply(Options::default()));
+    let open = |split| open_split(arguments.data.as_deref(), split, size, &options);
+    let data = open(&arguments.split)?;
+    let training = open("train").inspect_err(|error| eprintln!("shape distance has no floor: {error}")).ok();
+    let report = evaluate_layouts(&device.open()?, model, &data, training.as_ref(), usize::MAX)
+        .with_context(|| format!("cannot score {}", arguments.model.display()))?;
+
+    let mut out = io::stdout();
+    if arguments.json {
+        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?);
+    }
+    writeln!(out, "{} scenes of {}, at {size}x{size}\n", report.scenes, arguments.split)?;
+    writeln!(out, "{:<18}{:>8}{:>14}", "", "model", "true layouts")?;
+    let truth = report.truth.named();
+    for (name, score) in report.model.named() {
+        let true_score = truth.iter().find(|other| other.0 == name).map(|other| format!("{:.4}", other.1));
+        writeln!(out, "{:<18}{score:>8.4}{:>14}", name.replace('_', " "), true_score.unwrap_or_default())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Scoring a layout model on a data set.
+
+use serde::Serialize;
+
+use super::{LayoutScorer, LayoutScores};
+use crate::data::Dataset;
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::models::{LayoutModel, LayoutSampler, NoiseKey};
+use crate::scene::{Graph, Layout, SoftLayout, Vocabulary};
+
+/// A layout model's scores, beside those of the true layouts.
+#[derive(Clone, Debug, Serialize)]
+pub struct LayoutReport {
+    /// The scenes scored.
+    pub scenes: usize,
+    /// The side at which they were scored, which is the model's.
+    pub size: usize,
+    /// The raw model, with one try.
+    #[serde(flatten)]
+    pub model: LayoutScores,
+    /// The true layouts. Their shape distance is the floor: that of the training split, if given.
+    pub truth: LayoutScores,
+}
+
+/// Bounds the soft layouts that are in memory at once.
+const CHUNK: usize = 64;
+
+/// Scores `model` on the first `limit` scenes of `data`, each under one seeded random graph.
+pub fn evaluate_layouts(
+    gpu: &Gpu,
+    model: LayoutModel,
+    data: &Dataset,
+    training_split: Option<&Dataset>,
+    limit: usize,
+) -> Result<LayoutReport> {
+    let (size, scenes) = (model.architecture.size, data.len().min(limit));
+    let mut sampler = LayoutSampler::new(gpu, model)?;
+    let vocabulary = sampler.vocabulary().clone();
+    let (mut generated, mut truth) = (LayoutScorer::default(), LayoutScorer::default());
+
+    for start in (0..scenes).step_by(CHUNK) {
+        let mut graphs = Vec::new();
+        for index in start..scenes.min(start + CHUNK) {
+            let (graph, layout) = scene(data, index, size, &vocabulary)?;
+            truth.add(&graph, &SoftLayout::from(&layout), None);
+            graphs.push((graph, NoiseKey::new(index as u64)));
+        }
+        let mut draw = |sample| {
+            sampler.sample(&graphs.iter().map(|(graph, key)| (graph, key.child(sample))).collect::<Vec<_>>())
+        };
+        let (first, second) = (draw(0)?, draw(1)?);
+        for ((graph, _), (first, second)) in graphs.iter().zip(first.iter().zip(&second)) {
+            generated.add(graph, first, Some(second));
+        }
+    }
+
+    let floor = training_split.map(|split| -> Result<_> {
+        let mut scorer = LayoutScorer::default();
+        for index in 0..split.len() {
+            let (graph, layout) = scene(split, index, size, &vocabulary)?;
+            scorer.add(&graph, &SoftLayout::from(&layout), None);
+        }
+        Ok(scorer.finish(&truth).shape_distance)
+    });
+    let shape_distance = floor.transpose()?.flatten();
+    let (model, truth) = (generated.finish(&truth), LayoutScores { shape_distance, ..truth.finish(&truth) });
+    Ok(LayoutReport { scenes, size, model, truth })
+}
+
+/// A scene and its seeded graph, with the classes matched to `vocabulary` by name.
+pub(crate) fn scene(data: &Dataset, index: usize, size: usize, vocabulary: &Vocabulary) -> Result<(Graph, Layout)> {
+    let mut layout = data.layout(index, size);
+    for class in &mut layout.classes {
+        *class = vocabulary.find(data.vocabulary().name(*class))?;
+    }
+    Ok((layout.random_graph(&mut NoiseKey::new(index as u64).rng()), layout))
+}

@@ -1,0 +1,30 @@
+//! The networks, their files, and running them.
+//!
+//! A layout model is COLoR (Ivgi and others, 2021): a graph network, then refinement blocks that
+//! grow each object's vector into its layout. A renderer paints a layout with SPADE layers.
+
+mod coordinates;
+mod graph_batch;
+mod graph_network;
+mod layout_network;
+mod layout_sampler;
+mod model;
+mod noise_key;
+mod painter;
+#[cfg(feature = "train")]
+pub(crate) mod pair_discriminator;
+#[cfg(feature = "train")]
+pub(crate) mod patch_discriminator;
+mod picture_batch;
+mod renderer_network;
+
+pub(crate) use graph_batch::{Capacity, GraphBatch, GraphInputs};
+pub use layout_network::{LayoutArchitecture, Output};
+pub use layout_sampler::LayoutSampler;
+pub use model::{Architecture, LayoutModel, Model, RendererModel};
+#[cfg(feature = "train")]
+pub(crate) use model::{decode, encode};
+pub use noise_key::NoiseKey;
+pub use painter::Painter;
+pub(crate) use picture_batch::{PictureInputs, picture_arrays};
+pub use renderer_network::RendererArchitecture;

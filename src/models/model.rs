@@ -1,0 +1,128 @@
+//! A trained network and its file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{LayoutArchitecture, RendererArchitecture};
+use crate::error::{Error, Result, ensure};
+use crate::nn::{Array, WeightFile};
+use crate::scene::Vocabulary;
+
+/// The version of the model and checkpoint files that this release writes.
+const FORMAT: u32 = 1;
+
+/// The shape of one kind of network.
+pub trait Architecture: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync {
+    /// What files and messages call this kind.
+    const KIND: &str;
+    /// The models of this kind that are built in, by name.
+    const BUNDLED: &[(&str, &[u8])] = &[];
+
+    /// The side of what it makes.
+    fn size(&self) -> usize;
+
+    /// Changes that side.
+    fn set_size(&mut self, size: usize);
+
+    /// Checks that every setting is in range.
+    fn validate(&self) -> Result<()>;
+}
+
+pub(super) fn ensure_size(size: usize) -> Result<()> {
+    ensure([32, 64, 128, 256].contains(&size), "size", "32, 64, 128 or 256")
+}
+
+pub(super) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
+    let fits = |width: &usize| (4..=4096).contains(width) && width.is_multiple_of(4);
+    ensure(!widths.is_empty() && widths.iter().all(fits), setting, "in multiples of 4, from 4 to 4096")
+}
+
+/// A network that turns scene graphs into layouts.
+pub type LayoutModel = Model<LayoutArchitecture>;
+/// A network that paints layouts.
+pub type RendererModel = Model<RendererArchitecture>;
+
+/// A trained network, with all that is needed to run it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model<A> {
+    /// Its shape.
+    pub architecture: A,
+    /// The classes that it knows.
+    pub vocabulary: Vocabulary,
+    /// How many objects of each class its training scenes had.
+    pub class_counts: Vec<usize>,
+    /// Its weights.
+    #[serde(skip)]
+    pub arrays: BTreeMap<String, Array>,
+}
+
+impl<A: Architecture> Model<A> {
+    /// The bundled model of that name, or else the model in that file.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let path = name.as_ref();
+        if let Some((_, bytes)) = A::BUNDLED.iter().find(|(name, _)| Path::new(name) == path) {
+            return Self::from_bytes(bytes, path);
+        }
+        let bytes = std::fs::read(path).map_err(|error| {
+            let bundled: Vec<&str> = A::BUNDLED.iter().map(|model| model.0).collect();
+            format!("{error}; name a model file, or one of the bundled [{}]", bundled.join(", "))
+        });
+        Self::from_bytes(&bytes.map_err(Error::in_file(path))?, path)
+    }
+
+    /// Reads a model file's bytes. Errors call it `name`.
+    pub fn from_bytes(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
+        let (model, arrays): (Self, _) = decode(bytes, A::KIND).map_err(Error::in_file(&name))?;
+        model.architecture.validate().map_err(Error::in_file(&name))?;
+        Ok(Self { arrays, ..model })
+    }
+
+    /// The bytes of its file, with the weights in `f16`.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        encode(self, A::KIND, self.arrays.clone(), true)
+    }
+}
+
+/// What a file says of itself. It is read alone first, since the rest depends on it.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    kind: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description<T> {
+    #[serde(flatten)]
+    header: Header,
+    content: T,
+}
+
+pub(crate) fn encode(
+    content: &impl Serialize,
+    kind: &str,
+    arrays: BTreeMap<String, Array>,
+    compact: bool,
+) -> Result<Vec<u8>> {
+    let description = Description { header: Header { format: FORMAT, kind: kind.into() }, content };
+    let description = serde_json::to_string(&description).map_err(Error::in_file(kind))?;
+    WeightFile { arrays, description }.to_bytes(compact).map_err(Error::in_file(kind))
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(
+    bytes: &[u8],
+    kind: &str,
+) -> Result<(T, BTreeMap<String, Array>), Box<dyn std::error::Error>> {
+    let WeightFile { arrays, description } = WeightFile::from_bytes(bytes)?;
+    let header: Header = serde_json::from_str(&description).map_err(|_| "sceneloom did not write it")?;
+    if header.format > FORMAT {
+        let newer = header.format;
+        return Err(format!("it has format {newer}, and this release reads {FORMAT}; upgrade sceneloom").into());
+    }
+    if header.kind != kind {
+        return Err(format!("it holds a {}, where a {kind} is needed", header.kind).into());
+    }
+    Ok((serde_json::from_str::<Description<T>>(&description)?.content, arrays))
+}

@@ -1,0 +1,79 @@
+//! COLoR's discriminator, which sees the two layouts and classes of an edge.
+
+use serde::{Deserialize, Serialize};
+
+use super::coordinates::coordinates;
+use super::model::ensure_widths;
+use crate::autograd::{Convolution, Indices, Tensor};
+use crate::error::Result;
+use crate::nn::Scope;
+use crate::scene::Relation;
+
+/// The shape of the discriminator that trains a layout network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PairDiscriminator {
+    /// The channels of each halving, down to 4x4. The last repeats as needed.
+    pub widths: Vec<usize>,
+    /// The width of the dense layer after them.
+    pub hidden: usize,
+    /// Whether the first layer sees x and y channels.
+    pub coordinates: bool,
+    /// Whether every layer is told the two classes, and not only the first.
+    pub classes_at_every_layer: bool,
+}
+
+/// Which layouts to judge together, and what they are layouts of.
+#[derive(Clone, Copy)]
+pub(crate) struct Pairs<'t> {
+    pub object_classes: Indices<'t>,
+    pub classes: usize,
+    /// Each edge's subject and object.
+    pub ends: Indices<'t>,
+}
+
+/// The discriminator's logits for each edge.
+pub(crate) struct Judgement<'t> {
+    pub real: Tensor<'t>,
+    pub relation: Tensor<'t>,
+}
+
+const CLASS_WIDTH: usize = 16;
+
+impl PairDiscriminator {
+    pub(crate) fn validate(&self) -> Result<()> {
+        ensure_widths("discriminator.widths", &self.widths)?;
+        ensure_widths("discriminator.hidden", &[self.hidden])
+    }
+
+    /// Judges two sets of layouts for the same pairs, which share all that does not depend on them.
+    pub(crate) fn judge<'t>(&self, net: &Scope<'t>, layouts: [Tensor<'t>; 2], pairs: Pairs<'t>) -> [Judgement<'t>; 2] {
+        let embed = |name, width| net.at(name).embedding(pairs.object_classes, pairs.classes, width);
+        let classes = self.classes_at_every_layer.then(|| embed("class", CLASS_WIDTH).gather(pairs.ends).flatten());
+        let layer = |net: Scope<'t>, xs: [Tensor<'t>; 2], width, convolution, sees_place: bool| {
+            // Whichever offset a layer has carries its bias.
+            let offset = match classes {
+                _ if sees_place => Some(net.at("place").conv(coordinates(xs[0]), width, convolution)),
+                Some(classes) => Some(net.at("class").dense(classes, width)),
+                None => None,
+            };
+            xs.map(|x| match offset {
+                Some(offset) => net.spectral().conv_without_bias(x, width, convolution) + offset,
+                None => net.spectral().conv(x, width, convolution),
+            })
+            .map(Tensor::leaky_relu)
+        };
+
+        let codes = embed("code", 3);
+        let mut xs = layouts.map(|layouts| layouts.paint(codes, pairs.ends));
+        for depth in 0..xs[0].shape().width.ilog2().saturating_sub(2) as usize {
+            let width = self.widths[depth.min(self.widths.len() - 1)];
+            xs = layer(net.at(depth), xs, width, Convolution::HALVING, self.coordinates && depth == 0);
+        }
+        let hidden = layer(net.at("hidden"), xs.map(Tensor::flatten), self.hidden, Convolution::POINTWISE, false);
+        hidden.map(|hidden| Judgement {
+            real: net.at("real").dense(hidden, 1),
+            relation: net.at("relation").dense(hidden, Relation::ALL.len()),
+        })
+    }
+}

@@ -1,0 +1,23 @@
+//! Training: recipes, the one loop that runs them all, and checkpoints.
+//!
+//! A [`Recipe`] records a generator, its discriminator and their losses on a tape. A [`Trainer`]
+//! compiles that once and steps it. A [`Run`] drives a trainer and keeps its folder.
+
+mod checkpoint;
+mod folder;
+mod layout;
+mod prefetch;
+mod recipe;
+mod renderer;
+mod run;
+mod trainer;
+
+pub use checkpoint::Checkpoint;
+pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
+pub use recipe::{Recipe, Schedule, Settings};
+pub use renderer::{RendererLosses, RendererRecipe};
+pub use run::{Progress, Run, Splits, Start};
+pub use trainer::{Batch, Trainer};
+
+pub use crate::models::pair_discriminator::PairDiscriminator;
+pub use crate::models::patch_discriminator::PatchDiscriminator;

@@ -1,0 +1,169 @@
+//! Recipes: plain data that picks an architecture, losses and a schedule.
+
+use std::path::Path;
+
+use image::RgbImage;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::trainer::{Batch, Game, Networks};
+use crate::autograd::Precision;
+use crate::data::{Augment, Dataset, Options};
+use crate::error::{Error, Result, ensure};
+use crate::gpu::Gpu;
+use crate::models::{Architecture, Model, NoiseKey};
+
+/// What one kind of model needs to be trained. The loop does the rest.
+pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync {
+    /// The kind of network that it trains.
+    type Architecture: Architecture;
+    /// The built-in recipes, by name, as TOML.
+    const BUILT_IN: &[(&str, &str)];
+
+    /// The network to train.
+    fn architecture(&self) -> &Self::Architecture;
+
+    /// The same, to change it.
+    fn architecture_mut(&mut self) -> &mut Self::Architecture;
+
+    /// Checks the settings that are particular to this kind.
+    fn validate(settings: &Settings<Self>) -> Result<()>;
+
+    /// Records the forward pass and the losses.
+    #[doc(hidden)]
+    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t>;
+
+    /// Draws a batch, whose arrays are in the order of the game's inputs.
+    #[doc(hidden)]
+    fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch>;
+
+    /// Runs `model` as a user would, on held-out data: a sheet of pictures, and named scores.
+    fn review(gpu: &Gpu, model: Model<Self::Architecture>, data: &Dataset) -> Result<(RgbImage, Vec<(String, f64)>)>;
+}
+
+/// How long and how fast to train.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schedule {
+    /// The number of steps.
+    pub steps: usize,
+    /// The scenes or pictures in each.
+    pub batch: usize,
+    /// The seed of the initial weights, the batches and the noise.
+    pub seed: u64,
+    /// The generator's learning rate.
+    pub generator_rate: f32,
+    /// The discriminator's learning rate.
+    pub discriminator_rate: f32,
+    /// The share of the steps after which both rates fall linearly to zero. At 1 they never do.
+    pub decay_from: f32,
+    /// Adam's two decays.
+    pub betas: [f32; 2],
+    /// The decay of the weight average, which is the model that is saved.
+    pub average_decay: f32,
+    /// Whether to use tensor cores.
+    pub precision: Precision,
+}
+
+impl Schedule {
+    /// The share of the learning rates that applies to step `step`, counted from 0.
+    pub(super) fn rate_share(&self, step: usize) -> f32 {
+        let left = 1.0 - step as f32 / self.steps as f32;
+        if left >= 1.0 - self.decay_from { 1.0 } else { left.max(0.0) / (1.0 - self.decay_from) }
+    }
+
+    fn validate(&self) -> Result<()> {
+        let is_decay = |value: &f32| (0.0..1.0).contains(value);
+        ensure(self.steps > 0, "steps", "at least 1")?;
+        ensure((1..=4096).contains(&self.batch), "batch", "from 1 to 4096")?;
+        ensure(is_decay(&self.generator_rate), "generator_rate", "from 0 to below 1")?;
+        ensure(is_decay(&self.discriminator_rate), "discriminator_rate", "from 0 to below 1")?;
+        ensure((0.0..=1.0).contains(&self.decay_from), "decay_from", "from 0 to 1")?;
+        ensure(self.betas.iter().all(is_decay), "betas", "from 0 to below 1")?;
+        ensure(is_decay(&self.average_decay), "average_decay", "from 0 to below 1")
+    }
+}
+
+/// Everything that decides a run's result, apart from the data itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings<R> {
+    /// How long and how fast to train.
+    pub schedule: Schedule,
+    /// Which of the data to use.
+    #[serde(default)]
+    pub data: Options,
+    /// How samples may differ from their scenes.
+    pub augment: Augment,
+    /// The networks and losses.
+    #[serde(flatten)]
+    pub recipe: R,
+}
+
+impl<R: Recipe> Settings<R> {
+    /// The built-in recipe of that name, or else the one in that TOML file.
+    ///
+    /// A file gives only what differs from its `base`, a built-in recipe that is `default` unless
+    /// it says otherwise.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let path = name.as_ref();
+        let table = match path.to_str().and_then(built_in::<R>) {
+            Some(text) => with_base::<R>(text, None),
+            None => std::fs::read_to_string(path)
+                .map_err(|error| format!("{error}; name a TOML file, or one of {}", names::<R>()).into())
+                .and_then(|text| with_base::<R>(&text, Some("default"))),
+        };
+        let settings: Self = table.and_then(parse).map_err(Error::in_file(path))?;
+        settings.validate().map_err(Error::in_file(path))?;
+        Ok(settings)
+    }
+
+    /// The batch of step `step`. It depends on nothing but the seed, the step and the data, so any
+    /// thread can make it, and a resumed run gets the same one.
+    pub fn batch(&self, data: &Dataset, step: usize) -> Result<Batch> {
+        R::sample(self, data, NoiseKey::new(self.schedule.seed).child(step as u64))
+    }
+
+    /// Checks that every setting is in range.
+    pub fn validate(&self) -> Result<()> {
+        let crop = self.augment.min_crop;
+        ensure(crop > 0.0 && crop <= 1.0, "min_crop", "above 0 and at most 1")?;
+        self.schedule.validate()?;
+        self.recipe.architecture().validate()?;
+        R::validate(self)
+    }
+}
+
+pub(super) fn ensure_weights(weights: &[f32]) -> Result<()> {
+    let usable = weights.iter().all(|weight| (0.0..1e6).contains(weight));
+    ensure(usable && weights.iter().any(|&weight| weight > 0.0), "losses", "0 or more, and not all 0")
+}
+
+type Problem = Box<dyn std::error::Error>;
+
+fn built_in<R: Recipe>(name: &str) -> Option<&'static str> {
+    R::BUILT_IN.iter().find(|recipe| recipe.0 == name).map(|recipe| recipe.1)
+}
+
+fn names<R: Recipe>() -> String {
+    R::BUILT_IN.iter().map(|recipe| recipe.0).collect::<Vec<_>>().join(", ")
+}
+
+fn with_base<R: Recipe>(text: &str, usual_base: Option<&str>) -> Result<toml::Table, Problem> {
+    let mut changes: toml::Table = text.parse()?;
+    let named = changes.remove("base").map(|base| base.try_into::<String>()).transpose()?;
+    let Some(base) = named.as_deref().or(usual_base) else { return Ok(changes) };
+    let text = built_in::<R>(base).ok_or_else(|| format!("`base` must be one of {}", names::<R>()))?;
+    let mut table = with_base::<R>(text, None)?;
+    for (section, change) in changes {
+        match (table.get_mut(&section), change) {
+            (Some(toml::Value::Table(old)), toml::Value::Table(new)) => old.extend(new),
+            (None, _) => return Err(format!("there is no section `[{section}]`").into()),
+            _ => return Err(format!("`{section}` must be a section").into()),
+        }
+    }
+    Ok(table)
+}
+
+fn parse<R: Recipe>(table: toml::Table) -> Result<Settings<R>, Problem> {
+    Ok(table.try_into().map_err(|error| error.to_string().trim().replace('\n', " "))?)
+}

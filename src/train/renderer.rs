@@ -1,0 +1,120 @@
+//! Training a renderer.
+
+use image::RgbImage;
+use serde::{Deserialize, Serialize};
+
+use super::recipe::ensure_weights;
+use super::trainer::{Batch, Game, Networks};
+use super::{PatchDiscriminator, Recipe, Settings};
+use crate::autograd::Tensor;
+use crate::autograd::Verdict::{Fake, Real};
+use crate::data::{Dataset, Picture};
+use crate::error::Result;
+use crate::figure::{Tile, sheet};
+use crate::gpu::Gpu;
+use crate::models::{NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays};
+
+/// The networks and losses that train a renderer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RendererRecipe {
+    /// The network to train.
+    pub generator: RendererArchitecture,
+    /// Its adversary.
+    pub discriminator: PatchDiscriminator,
+    /// What both descend.
+    pub losses: RendererLosses,
+}
+
+/// The weights of a renderer's losses. Zero leaves one out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RendererLosses {
+    /// The discriminator's scores, under a hinge.
+    pub adversarial: f32,
+    /// The distance between its maps of the picture and of the photo.
+    pub feature_matching: f32,
+    /// The distance between the mean colours of their 8x8 blocks.
+    pub color: f32,
+}
+
+const COLOR_BLOCK: usize = 8;
+const PREVIEWED_PICTURES: usize = 12;
+
+fn sum<'t>(mut terms: impl Iterator<Item = Tensor<'t>>) -> Option<Tensor<'t>> {
+    terms.next().map(|first| terms.fold(first, |total, term| total + term))
+}
+
+impl Recipe for RendererRecipe {
+    type Architecture = RendererArchitecture;
+    const BUILT_IN: &[(&str, &str)] = &[
+        ("default", include_str!("recipes/renderer-default.toml")),
+        ("outdoor", include_str!("recipes/renderer-outdoor.toml")),
+    ];
+
+    fn architecture(&self) -> &RendererArchitecture {
+        &self.generator
+    }
+
+    fn architecture_mut(&mut self) -> &mut RendererArchitecture {
+        &mut self.generator
+    }
+
+    fn validate(settings: &Settings<Self>) -> Result<()> {
+        let Self { discriminator, losses, .. } = &settings.recipe;
+        discriminator.validate()?;
+        ensure_weights(&[losses.adversarial, losses.feature_matching, losses.color])
+    }
+
+    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+        let Self { generator, discriminator, losses: weight } = &settings.recipe;
+        let (tape, batch) = (networks.generator.tape(), settings.schedule.batch);
+        let inputs = PictureInputs::new(tape, batch, classes, generator);
+        let photos = tape.indices(batch, generator.size, generator.size);
+
+        let (real, fake) = (photos.colors(), generator.pictures(&networks.generator, &inputs));
+        let [on_real, on_fake] = [real, fake].map(|x| discriminator.judge(&networks.discriminator, x, &inputs));
+        let features = on_fake.features.iter().zip(&on_real.features);
+        let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
+
+        let generator_losses = vec![
+            ("adversarial", weight.adversarial, sum(on_fake.scores.iter().map(|s| s.linear_loss(Real)))),
+            ("feature_matching", weight.feature_matching, sum(features.map(|(a, &b)| a.l1_loss(b)))),
+            ("color", weight.color, Some(color)),
+        ];
+        let discriminator_losses = vec![
+            ("judge_real", 1.0, sum(on_real.scores.iter().map(|s| s.hinge_loss(Real)))),
+            ("judge_fake", 1.0, sum(on_fake.scores.iter().map(|s| s.hinge_loss(Fake)))),
+        ];
+        let losses = [generator_losses, discriminator_losses].map(|terms| {
+            terms.into_iter().filter_map(|(name, weight, loss)| Some((name, weight, loss?))).collect()
+        });
+        Game { inputs: inputs.ports().into_iter().chain([photos.port()]).collect(), losses }
+    }
+
+    fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
+        let (generator, mut rng) = (&settings.recipe.generator, key.rng());
+        let pictures = (0..settings.schedule.batch)
+            .map(|_| data.sample_picture(&mut rng, generator.size, &settings.augment))
+            .collect::<Result<Vec<_>, _>>()?;
+        let layouts: Vec<_> = pictures.iter().zip(0..).map(|(picture, i)| (&picture.layout, key.child(i))).collect();
+        let mut arrays = picture_arrays(&layouts, data.vocabulary().len(), generator);
+        let pixels = pictures.iter().flat_map(|picture| picture.photo.pixels());
+        arrays.push(pixels.map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0])).collect());
+        Ok(Batch(arrays))
+    }
+
+    fn review(gpu: &Gpu, model: RendererModel, data: &Dataset) -> Result<(RgbImage, Vec<(String, f64)>)> {
+        let mut painter = Painter::new(gpu, model)?;
+        let count = PREVIEWED_PICTURES.min(data.picture_count());
+        let tiles = (0..count).map(|nth| {
+            let Picture { layout, photo } = data.picture(nth * data.picture_count() / count, painter.size())?;
+            let layout = layout.fill_void();
+            let mut images = vec![photo, layout.color_image(data.vocabulary())];
+            for sample in 0..2 {
+                images.push(painter.paint(&layout, data.vocabulary(), NoiseKey::new(nth as u64).child(sample))?);
+            }
+            Ok(Tile { images, caption: "photo, layout, and two seeds".into() })
+        });
+        Ok((sheet(&tiles.collect::<Result<Vec<_>>>()?, 2), Vec::new()))
+    }
+}
