@@ -94,13 +94,7 @@ impl Dataset {
 
     fn new(contents: Contents) -> Result<Self> {
         if contents.scenes.is_empty() {
-            let advice = contents.summary.advice();
-            let Summary { split, images, .. } = contents.summary;
-            return Err(Error::NoScenes {
-                split,
-                images,
-                advice,
-            });
+            return Err(Error::NoScenes(Box::new(contents.summary)));
         }
         Ok(Self {
             photos: PhotoCache::new(contents.pictures.len()),

@@ -1,6 +1,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use super::Summary;
+
 /// The result of reading data.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,13 +34,9 @@ pub enum Error {
     #[error("invalid option: {0}")]
     Option(String),
 
-    /// Filters that leave nothing.
-    #[error("none of the {images} images of split {split:?} gives a scene: {advice}")]
-    NoScenes {
-        split: String,
-        images: usize,
-        advice: String,
-    },
+    /// Filters that leave nothing, with the counts of what they left out.
+    #[error("none of the {} images of split {:?} gives a scene: {}", .0.images, .0.split, .0.advice())]
+    NoScenes(Box<Summary>),
 
     /// A picture was asked of data that has none.
     #[error(

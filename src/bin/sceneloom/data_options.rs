@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sceneloom::data::{Augment, Dataset, Format, Options};
+use sceneloom::data::{self, Augment, Dataset, Format, Options};
 
 /// Changes to [`Options`]. What is not given stays as it is.
 #[derive(clap::Args)]
@@ -128,8 +128,9 @@ pub fn open_dataset(
     split: &str,
     size: usize,
     options: &Options,
-) -> anyhow::Result<Dataset> {
-    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len} {eta}")?;
+) -> data::Result<Dataset> {
+    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len} {eta}")
+        .expect("the template is valid");
     let bar = ProgressBar::no_length()
         .with_style(style)
         .with_message(split.to_owned());
@@ -138,5 +139,5 @@ pub fn open_dataset(
         bar.set_position(done as u64);
     });
     bar.finish_and_clear();
-    Ok(dataset?)
+    dataset
 }

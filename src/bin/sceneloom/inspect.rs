@@ -1,12 +1,13 @@
 //! `sceneloom inspect`: what a data set holds, and what a model will see of it.
 
 use std::cmp::Reverse;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
 use image::ImageFormat;
-use sceneloom::data::{Augment, Options, Summary};
+use sceneloom::data::{Augment, Error, Options, Summary};
 use sceneloom::figure;
 
 use crate::data_options::{AugmentOptions, DataOptions, open_dataset};
@@ -40,14 +41,22 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         base.val_share = 0.0;
     }
     let split = arguments.split.as_deref().unwrap_or("train");
-    let dataset = open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base))?;
-
-    let mut out = io::stdout().lock();
-    if arguments.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(dataset.summary())?)?;
-    } else {
-        write_report(&mut out, dataset.summary())?;
+    let print = |summary: &Summary| -> anyhow::Result<()> {
+        let text = if arguments.json {
+            serde_json::to_string_pretty(summary)?
+        } else {
+            report(summary)
+        };
+        Ok(io::stdout().write_all(format!("{text}\n").as_bytes())?)
+    };
+    let opened = open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base));
+    if let Err(error @ Error::NoScenes(summary)) = &opened {
+        // The data was read, and its counts are what the user came for.
+        eprintln!("warning: {error}");
+        return print(summary);
     }
+    let dataset = opened?;
+    print(dataset.summary())?;
 
     if let Some(path) = arguments
         .out
@@ -66,40 +75,38 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_report(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
-    writeln!(out, "{summary}")?;
+fn report(summary: &Summary) -> String {
     let images = summary.skipped.iter().map(|(reason, count)| {
         let (what, remedy) = reason.explanation();
         (format!("{what} ({remedy})"), count)
     });
-    write_counts(out, "Skipped images", images)?;
-    write_counts(out, "Skipped objects", &summary.skipped_objects)?;
-    write_counts(out, "Classes", &summary.classes)?;
-    write_counts(
-        out,
-        "Relations, in one random graph per scene",
-        &summary.relations,
-    )
+    [
+        summary.to_string(),
+        table("Skipped images", images),
+        table("Skipped objects", &summary.skipped_objects),
+        table("Classes", &summary.classes),
+        table(
+            "Relations, in one random graph per scene",
+            &summary.relations,
+        ),
+    ]
+    .concat()
 }
 
-/// A table of counts and their shares, largest first. An empty one is left out.
-fn write_counts<'a>(
-    out: &mut impl Write,
-    title: &str,
-    counts: impl IntoIterator<Item = (impl std::fmt::Display, &'a usize)>,
-) -> io::Result<()> {
-    let mut rows: Vec<_> = counts.into_iter().collect();
+/// A paragraph of counts and their shares, largest first. Without counts it is empty.
+fn table<'a>(title: &str, counts: impl IntoIterator<Item = (impl Display, &'a usize)>) -> String {
+    let mut rows: Vec<_> = counts
+        .into_iter()
+        .map(|(name, &count)| (name, count))
+        .collect();
+    if rows.is_empty() {
+        return String::new();
+    }
     rows.sort_by_key(|&(_, count)| Reverse(count));
-    let total: usize = rows.iter().map(|&(_, count)| count).sum();
-    if total > 0 {
-        writeln!(out, "\n{title}")?;
-    }
-    for (name, &count) in rows {
-        writeln!(
-            out,
-            "{count:>9} {:>5.1}%  {name}",
-            100.0 * count as f64 / total as f64
-        )?;
-    }
-    Ok(())
+    let percent = rows.iter().map(|&(_, count)| count as f64).sum::<f64>() / 100.0;
+    let line = |(name, count)| format!("\n{count:>9} {:>5.1}%  {name}", count as f64 / percent);
+    format!(
+        "\n\n{title}{}",
+        rows.into_iter().map(line).collect::<String>()
+    )
 }
