@@ -94,7 +94,8 @@ def load_with_pycocotools(folder):
         loaded = pool.map(load_image, list(apis[0].imgs), chunksize=64)
     scenes = [scene for _, scene in loaded if scene]
     objects = sum(count for _, count in scenes)
-    print(json.dumps({"pictures": len(loaded), "scenes": len(scenes), "objects": objects}))
+    pictures = sum(2 * np.count_nonzero(layout) >= layout.size for layout, _ in loaded)
+    print(json.dumps({"pictures": int(pictures), "scenes": len(scenes), "objects": objects}))
 
 
 def measure(name, *command):

@@ -145,12 +145,11 @@ impl Categories {
     }
 }
 
-/// Steps round the colour wheel by the golden angle, so that close ids get distant hues.
+/// Steps through the colour cube by a low-discrepancy sequence, which keeps any run of ids far
+/// apart. The darkest corner is left to void.
 fn color_for(id: u32) -> [u8; 3] {
-    let hue = f64::from(id) * 0.381_966;
-    let (middle, swing) = [(150.0, 95.0), (110.0, 70.0), (185.0, 60.0)][id as usize % 3];
-    [0.0, 1.0, 2.0]
-        .map(|k| (middle + swing * ((hue + k / 3.0) * std::f64::consts::TAU).cos()) as u8)
+    const STEPS: [f64; 3] = [0.819_172_513_4, 0.671_043_606_7, 0.549_700_477_9];
+    STEPS.map(|step| (40.0 + 210.0 * (f64::from(id) * step).fract()) as u8)
 }
 
 /// Reads a JSON list of categories or names, or a text file with one class a line.

@@ -6,7 +6,7 @@ const MARGIN: u32 = 12;
 const GAP: u32 = 4;
 /// Leaves room for a caption under small images.
 const MIN_TILE_WIDTH: u32 = 16 * text::GLYPH;
-const MAX_CAPTION_LINES: usize = 16;
+const MAX_CAPTION_LINES: usize = 24;
 
 /// One cell of a [`sheet`].
 #[derive(Clone, Debug, Default)]
