@@ -1,5 +1,9 @@
 //! Scene graphs to layouts and pictures, on a small WGSL engine.
 
+pub mod autograd;
+pub mod gpu;
+mod kernels;
+pub mod nn;
 #[cfg(feature = "train")]
 pub mod data;
 #[cfg(feature = "train")]
