@@ -51,7 +51,12 @@ impl Generator {
     pub fn new(gpu: &Gpu, layouts: LayoutModel, renderer: Option<RendererModel>) -> Result<Self> {
         let painter = renderer.map(|renderer| Painter::new(gpu, renderer)).transpose()?;
         let size = painter.as_ref().map_or(layouts.architecture.size, Painter::size);
-        Ok(Self { tries: Self::DEFAULT_TRIES, sampler: LayoutSampler::new(gpu, layouts)?, painter, size })
+        Ok(Self {
+            tries: Self::DEFAULT_TRIES,
+            sampler: LayoutSampler::new(gpu, layouts)?,
+            painter,
+            size,
+        })
     }
 
     /// The classes that graphs can use.
@@ -63,7 +68,8 @@ impl Generator {
     pub fn generate(&mut self, graphs: &[(&Graph, NoiseKey)]) -> Result<Vec<Sample>> {
         let layouts = self.best_layouts(graphs)?;
         let samples = layouts.into_iter().zip(graphs).map(|(layout, (_, key))| {
-            let paint = |painter: &mut Painter| painter.paint(&layout, self.sampler.vocabulary(), *key);
+            let paint =
+                |painter: &mut Painter| painter.paint(&layout, self.sampler.vocabulary(), *key);
             Ok(Sample { picture: self.painter.as_mut().map(paint).transpose()?, layout })
         });
         samples.collect()
@@ -73,7 +79,8 @@ impl Generator {
         let mut best: Vec<Option<(usize, Layout)>> = vec![None; graphs.len()];
         let mut open: Vec<usize> = (0..graphs.len()).collect();
         for attempt in 0..self.tries.max(1) as u64 {
-            let requests: Vec<_> = open.iter().map(|&i| (graphs[i].0, graphs[i].1.child(attempt))).collect();
+            let requests: Vec<_> =
+                open.iter().map(|&i| (graphs[i].0, graphs[i].1.child(attempt))).collect();
             for (&index, soft) in open.iter().zip(self.sampler.sample(&requests)?) {
                 let graph = graphs[index].0;
                 let layout = self.harden(&soft, graph);

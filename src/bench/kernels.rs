@@ -52,7 +52,8 @@ pub(super) fn workloads() -> Vec<Workload> {
 
 fn random(tape: &Tape, shape: Shape) -> Tensor<'_> {
     let mut rng = NoiseKey::new(shape.channels as u64).rng();
-    let values: Vec<f32> = (0..shape.values().capacity()).map(|_| rng.random_range(-1.0..1.0)).collect();
+    let values: Vec<f32> =
+        (0..shape.values().capacity()).map(|_| rng.random_range(-1.0..1.0)).collect();
     tape.constant(shape, &values)
 }
 
@@ -61,7 +62,10 @@ fn gradient<'t>(y: Tensor<'t>, x: Tensor<'t>) -> Tensor<'t> {
 }
 
 fn batch_norm(x: Tensor<'_>) -> Tensor<'_> {
-    x.normalize(Statistics::Batch(None), random(x.tape(), Shape::vectors(1, x.shape().paired_channels())))
+    x.normalize(
+        Statistics::Batch(None),
+        random(x.tape(), Shape::vectors(1, x.shape().paired_channels())),
+    )
 }
 
 fn traffic(passes: usize, shape: Shape) -> Work {
@@ -69,7 +73,10 @@ fn traffic(passes: usize, shape: Shape) -> Work {
 }
 
 /// The workload that computes the tensor which `record` gives.
-fn of_tensor(name: impl Into<String>, record: impl Fn(&Tape, bool) -> (Tensor<'_>, Work) + 'static) -> Workload {
+fn of_tensor(
+    name: impl Into<String>,
+    record: impl Fn(&Tape, bool) -> (Tensor<'_>, Work) + 'static,
+) -> Workload {
     Workload::new(name, move |gpu, options| {
         let tape = Tape::new();
         let (result, work) = record(&tape, options.target.device.software);
@@ -86,13 +93,20 @@ fn fma_ceiling() -> Workload {
     })
 }
 
-fn convolution((name, convolution, transposed, input, outputs): Reference, pass: usize) -> Workload {
+fn convolution(
+    (name, convolution, transposed, input, outputs): Reference,
+    pass: usize,
+) -> Workload {
     of_tensor(format!("conv-{name}-{}", PASSES[pass]), move |tape, _| {
         let ([images, side, inputs], kernel) = (input, convolution.kernel);
         let x = random(tape, Shape::new(images, side, side, inputs));
         let [large, small] = if transposed { [outputs, inputs] } else { [inputs, outputs] };
         let filter = random(tape, Shape::new(kernel, kernel, large, small));
-        let y = if transposed { x.conv_transposed(filter, convolution) } else { x.conv(filter, convolution) };
+        let y = if transposed {
+            x.conv_transposed(filter, convolution)
+        } else {
+            x.conv(filter, convolution)
+        };
         let positions = if transposed { x } else { y }.shape().pixels().capacity();
         let flops = 2.0 * positions as f64 * filter.shape().values().capacity() as f64;
         ([y, gradient(y, x), gradient(y, filter)][pass], Work { flops: Some(flops), bytes: None })
@@ -105,10 +119,14 @@ fn streaming(name: &str, passes: usize, record: fn(Tensor<'_>) -> Tensor<'_>) ->
 }
 
 /// A kernel across the objects of scenes that have four each.
-fn among_objects(name: &str, record: for<'t> fn(Tensor<'t>, Groups<'t>, Indices<'t>) -> Tensor<'t>) -> Workload {
+fn among_objects(
+    name: &str,
+    record: for<'t> fn(Tensor<'t>, Groups<'t>, Indices<'t>) -> Tensor<'t>,
+) -> Workload {
     Workload::new(name, move |gpu, options| {
         let (tape, objects) = (Tape::new(), large().rows.capacity() as u32);
-        let (groups, partners) = (tape.indices(large().rows, 1, 2), tape.indices(large().rows, 1, 4));
+        let (groups, partners) =
+            (tape.indices(large().rows, 1, 2), tape.indices(large().rows, 1, 4));
         record(random(&tape, large()), Groups(groups), partners).port();
         let mut program = tape.compile_with(gpu, options)?;
         let others = |object: u32| 0b1111 ^ (1 << (object % 4));
@@ -126,7 +144,9 @@ fn adam() -> Workload {
         let (tape, weights) = (Tape::new(), Weights::random(0));
         let net = weights.scope(&tape, Mode::Training);
         let shape = Shape::vectors(1, 1 << 22);
-        let loss = net.parameter("weight", shape, Init::Normal { deviation: 1.0 }).hinge_loss(Verdict::Real);
+        let loss = net
+            .parameter("weight", shape, Init::Normal { deviation: 1.0 })
+            .hinge_loss(Verdict::Real);
         let settings = AdamSettings { average_decay: Some(0.99), ..AdamSettings::default() };
         Adam::minimize(&net, loss, tape.constant(Shape::scalar(), &[1e-4]), settings);
         // Two passes make the gradient, one inspects it, and the update reads five and writes four.

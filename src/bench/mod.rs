@@ -26,7 +26,10 @@ pub fn workloads() -> Vec<Workload> {
 }
 
 impl Workload {
-    fn new(name: impl Into<String>, build: impl Fn(&Gpu, Options) -> Result<Prepared> + 'static) -> Self {
+    fn new(
+        name: impl Into<String>,
+        build: impl Fn(&Gpu, Options) -> Result<Prepared> + 'static,
+    ) -> Self {
         Self { name: name.into(), build: Box::new(build) }
     }
 

@@ -32,7 +32,8 @@ fn training<R: Recipe + 'static>(name: &str, recipe: &'static str, size: usize) 
         settings.recipe.architecture_mut().set_size(size);
         settings.schedule.precision = options.target.precision;
         let data = Dataset::procedural("val", size, &settings.data)?;
-        let batches = (0..BATCHES).map(|step| settings.batch(&data, step)).collect::<Result<_>>()?;
+        let batches =
+            (0..BATCHES).map(|step| settings.batch(&data, step)).collect::<Result<_>>()?;
         let trainer = Trainer::new(gpu, options, settings, data.vocabulary().len(), None)?;
         Ok(Prepared::new(gpu, Steps { trainer, batches }, Work::default()))
     })
@@ -59,7 +60,8 @@ mod generation {
     struct Generation(Generator, Graph);
 
     pub(super) fn prepare(gpu: &Gpu, _: Options) -> Result<Prepared> {
-        let mut generator = Generator::new(gpu, Model::open("outdoor")?, Some(Model::open("outdoor")?))?;
+        let mut generator =
+            Generator::new(gpu, Model::open("outdoor")?, Some(Model::open("outdoor")?))?;
         generator.tries = 1;
         let text = "sky above mountain, mountain above field, tree left of mountain";
         let graph = Graph::parse(text, generator.vocabulary())?;
@@ -68,7 +70,8 @@ mod generation {
 
     impl Runner for Generation {
         fn run(&mut self, times: usize) -> Result<()> {
-            (0..times as u64).try_for_each(|seed| self.0.generate(&[(&self.1, NoiseKey::new(seed))]).map(drop))
+            (0..times as u64)
+                .try_for_each(|seed| self.0.generate(&[(&self.1, NoiseKey::new(seed))]).map(drop))
         }
 
         fn program(&mut self) -> Option<&mut Program> {

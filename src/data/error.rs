@@ -9,6 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What can be wrong with a data set. Each message is complete by itself.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
     /// A file or folder that cannot be read, or whose content is wrong.
     #[error("{}: {problem}", path.display())]
@@ -24,11 +25,7 @@ pub enum Error {
 
     /// A split that the folder lacks.
     #[error("{} has no split {split:?}; choose from {available}", folder.display())]
-    UnknownSplit {
-        folder: PathBuf,
-        split: String,
-        available: String,
-    },
+    UnknownSplit { folder: PathBuf, split: String, available: String },
 
     /// An option outside its range.
     #[error("invalid option: {0}")]
@@ -56,10 +53,7 @@ pub enum Error {
 
 impl Error {
     pub(super) fn file(path: &Path, problem: impl Display) -> Self {
-        Self::File {
-            path: path.to_owned(),
-            problem: problem.to_string(),
-        }
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
     }
 }
 

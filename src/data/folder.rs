@@ -28,11 +28,7 @@ impl Place {
     fn new(root: &Path, path: &Path, mut images: Vec<PathBuf>) -> Self {
         images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         let words = words(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
-        Self {
-            path: path.to_owned(),
-            images,
-            words,
-        }
+        Self { path: path.to_owned(), images, words }
     }
 
     /// Whether the path has one of `words`, in the singular or the plural.
@@ -49,9 +45,7 @@ impl Place {
 }
 
 pub fn words(text: &str) -> Vec<String> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
 }
 
@@ -66,10 +60,7 @@ pub struct Folder {
 impl Folder {
     pub fn scan(root: &Path) -> Result<Self> {
         if !root.metadata().in_file(root)?.is_dir() {
-            return Err(Error::file(
-                root,
-                "this is a file; give the folder that holds the data",
-            ));
+            return Err(Error::file(root, "this is a file; give the folder that holds the data"));
         }
         // The cache outlives the working directory, and remembers where photos are.
         let root = std::path::absolute(root).in_file(root)?;
@@ -77,24 +68,14 @@ impl Folder {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")
         };
-        let walk = WalkDir::new(&root)
-            .max_depth(MAX_DEPTH)
-            .follow_links(true)
-            .into_iter();
+        let walk = WalkDir::new(&root).max_depth(MAX_DEPTH).follow_links(true).into_iter();
         let mut images = HashMap::<_, Vec<_>>::new();
         let mut documents = Vec::new();
         // Broken links and unreadable folders are strays like any other.
-        for entry in walk
-            .filter_entry(is_shown)
-            .flatten()
-            .filter(|e| e.file_type().is_file())
-        {
+        for entry in walk.filter_entry(is_shown).flatten().filter(|e| e.file_type().is_file()) {
             let path = entry.into_path();
             if has_extension(&path, &IMAGE_EXTENSIONS) {
-                images
-                    .entry(path.with_file_name("").into_os_string())
-                    .or_default()
-                    .push(path);
+                images.entry(path.with_file_name("").into_os_string()).or_default().push(path);
             } else if has_extension(&path, &["json", "txt", "names"]) {
                 documents.push(Place::new(&root, &path, Vec::new()));
             }
@@ -104,17 +85,12 @@ impl Folder {
         for places in [&mut image_folders, &mut documents] {
             places.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        Ok(Self {
-            root,
-            image_folders,
-            documents,
-        })
+        Ok(Self { root, image_folders, documents })
     }
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
+    path.extension().is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
 }
 
 /// An image's name without its folders or its extension, by which its files are matched.
@@ -138,10 +114,7 @@ impl<'a> ImageIndex<'a> {
     pub fn new(places: &[&'a Place]) -> Self {
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for path in places.iter().flat_map(|place| &place.images) {
-            by_stem
-                .entry(stem_of(path))
-                .or_default()
-                .push(path.as_path());
+            by_stem.entry(stem_of(path)).or_default().push(path.as_path());
         }
         Self(by_stem)
     }
@@ -149,9 +122,7 @@ impl<'a> ImageIndex<'a> {
     /// The image with the stem of `file_name`. Among several, its folders and extension decide.
     pub fn find(&self, file_name: &str) -> Option<&'a Path> {
         let namesakes = self.0.get(stem(file_name))?;
-        let exact = namesakes
-            .iter()
-            .find(|path| path.ends_with(file_name.replace('\\', "/")));
+        let exact = namesakes.iter().find(|path| path.ends_with(file_name.replace('\\', "/")));
         exact.or(namesakes.first()).copied()
     }
 }

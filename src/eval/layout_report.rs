@@ -47,7 +47,9 @@ pub fn evaluate_layouts(
             graphs.push((graph, NoiseKey::new(index as u64)));
         }
         let mut draw = |sample| {
-            sampler.sample(&graphs.iter().map(|(graph, key)| (graph, key.child(sample))).collect::<Vec<_>>())
+            sampler.sample(
+                &graphs.iter().map(|(graph, key)| (graph, key.child(sample))).collect::<Vec<_>>(),
+            )
         };
         let (first, second) = (draw(0)?, draw(1)?);
         for ((graph, _), (first, second)) in graphs.iter().zip(first.iter().zip(&second)) {
@@ -64,12 +66,18 @@ pub fn evaluate_layouts(
         Ok(scorer.finish(&truth).shape_distance)
     });
     let shape_distance = floor.transpose()?.flatten();
-    let (model, truth) = (generated.finish(&truth), LayoutScores { shape_distance, ..truth.finish(&truth) });
+    let (model, truth) =
+        (generated.finish(&truth), LayoutScores { shape_distance, ..truth.finish(&truth) });
     Ok(LayoutReport { scenes, size, model, truth })
 }
 
 /// A scene and its seeded graph, with the classes matched to `vocabulary` by name.
-pub(crate) fn scene(data: &Dataset, index: usize, size: usize, vocabulary: &Vocabulary) -> Result<(Graph, Layout)> {
+pub(crate) fn scene(
+    data: &Dataset,
+    index: usize,
+    size: usize,
+    vocabulary: &Vocabulary,
+) -> Result<(Graph, Layout)> {
     let mut layout = data.layout(index, size);
     for class in &mut layout.classes {
         *class = vocabulary.find(data.vocabulary().name(*class))?;

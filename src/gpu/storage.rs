@@ -62,7 +62,9 @@ impl Storage {
     pub(crate) fn overwrite(&self, new: &[f32]) {
         match &mut *self.place() {
             Place::Host(values) => values[..new.len()].copy_from_slice(new),
-            Place::Device(gpu, buffer) => gpu.0.queue.write_buffer(buffer, 0, bytemuck::cast_slice(new)),
+            Place::Device(gpu, buffer) => {
+                gpu.0.queue.write_buffer(buffer, 0, bytemuck::cast_slice(new))
+            }
         }
     }
 

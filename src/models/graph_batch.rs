@@ -51,7 +51,8 @@ impl<'t> GraphInputs<'t> {
 
     /// In the order of [`GraphBatch::into_arrays`].
     pub fn ports(&self) -> Vec<IndexPort> {
-        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, .. } = *self;
+        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, .. } =
+            *self;
         let fixed = [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes.0];
         fixed.iter().chain(&self.partners).map(|indices| indices.port()).collect()
     }
@@ -71,8 +72,13 @@ pub(crate) struct GraphBatch {
 
 impl GraphBatch {
     /// The graphs must be valid for a vocabulary of `classes`.
-    pub fn new(graphs: &[(&Graph, NoiseKey)], classes: usize, architecture: &LayoutArchitecture) -> Self {
-        let mut batch = Self { partners: vec![Vec::new(); architecture.pair_sets()], ..Self::default() };
+    pub fn new(
+        graphs: &[(&Graph, NoiseKey)],
+        classes: usize,
+        architecture: &LayoutArchitecture,
+    ) -> Self {
+        let mut batch =
+            Self { partners: vec![Vec::new(); architecture.pair_sets()], ..Self::default() };
         let mut spans = Vec::new();
         for &(graph, key) in graphs {
             let (first, count) = (batch.node_classes.len(), graph.objects.len());
@@ -87,7 +93,11 @@ impl GraphBatch {
                 batch.add_link(first + edge.subject, edge.relation.index(), first + edge.object);
             }
             for (set, partners) in (0..).zip(&mut batch.partners) {
-                partners.extend(partner_masks(count, architecture.partners, key.child(u64::MAX - set)));
+                partners.extend(partner_masks(
+                    count,
+                    architecture.partners,
+                    key.child(u64::MAX - set),
+                ));
             }
             spans.push((first..first + count, key));
         }
@@ -100,8 +110,12 @@ impl GraphBatch {
     }
 
     pub fn into_arrays(self) -> Vec<Vec<u32>> {
-        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, partners } = self;
-        [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes].into_iter().chain(partners).collect()
+        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, partners } =
+            self;
+        [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes]
+            .into_iter()
+            .chain(partners)
+            .collect()
     }
 
     fn add_node(&mut self, class: usize, key: NoiseKey) {
@@ -117,7 +131,11 @@ impl GraphBatch {
 
 /// The masks that [`pair_mean`](crate::autograd::Tensor::pair_mean) takes, for one scene in which
 /// each object is the first of a pair with `sampled` others, or with all.
-fn partner_masks(objects: usize, sampled: Option<usize>, key: NoiseKey) -> impl Iterator<Item = u32> {
+fn partner_masks(
+    objects: usize,
+    sampled: Option<usize>,
+    key: NoiseKey,
+) -> impl Iterator<Item = u32> {
     let mut rng = key.rng();
     let mut masks = vec![[0_u64; 2]; objects];
     for first in 0..objects {
@@ -137,7 +155,9 @@ mod tests {
     #[test]
     fn sampled_pairs_are_the_same_from_both_ends() {
         let words: Vec<u32> = partner_masks(40, Some(3), NoiseKey::new(1)).collect();
-        let has = |row: usize, role: usize, j: usize| words[4 * row + 2 * role + j / 32] >> (j % 32) & 1 == 1;
+        let has = |row: usize, role: usize, j: usize| {
+            words[4 * row + 2 * role + j / 32] >> (j % 32) & 1 == 1
+        };
         for i in 0..40 {
             assert_eq!((0..40).filter(|&j| has(i, 0, j)).count(), 3);
             assert!(!has(i, 0, i));

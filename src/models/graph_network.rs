@@ -23,7 +23,8 @@ impl LayoutArchitecture {
             nodes = nodes + net.at("noise").linear(noise, self.embedding);
         }
         for layer in 0..self.graph_layers {
-            (nodes, links) = self.graph_layer(&net.at(layer).with_gain(HE_GAIN), graph, nodes, links);
+            (nodes, links) =
+                self.graph_layer(&net.at(layer).with_gain(HE_GAIN), graph, nodes, links);
         }
         nodes
     }
@@ -37,12 +38,14 @@ impl LayoutArchitecture {
     ) -> (Tensor<'t>, Tensor<'t>) {
         let (width, hidden) = (self.embedding, self.graph_hidden);
         let ends = nodes.gather(graph.link_ends).flatten();
-        let triples = (net.at("ends").dense(ends, hidden) + net.at("link").linear(links, hidden)).relu();
+        let triples =
+            (net.at("ends").dense(ends, hidden) + net.at("link").linear(links, hidden)).relu();
         let new_links = net.at("new_link").dense(triples, width);
 
         let messages = net.at("messages").dense(triples, 2 * hidden).relu().reshape(1, 2, hidden);
         let received = messages.scatter_mean(graph.link_ends, nodes.shape().rows);
-        let new_nodes = net.at("new_node").dense(net.at("node").dense(received, hidden).relu(), width);
+        let new_nodes =
+            net.at("new_node").dense(net.at("node").dense(received, hidden).relu(), width);
 
         if self.residual_graph {
             ((nodes + new_nodes).layer_norm(), (links + new_links).layer_norm())

@@ -50,7 +50,8 @@ pub enum Output {
 impl Architecture for LayoutArchitecture {
     const KIND: &str = "layout model";
     #[cfg(feature = "bundled")]
-    const BUNDLED: &[(&str, &[u8])] = &[("outdoor", include_bytes!("../../assets/outdoor-layout.safetensors"))];
+    const BUNDLED: &[(&str, &[u8])] =
+        &[("outdoor", include_bytes!("../../assets/outdoor-layout.safetensors"))];
 
     fn size(&self) -> usize {
         self.size
@@ -82,7 +83,12 @@ impl LayoutArchitecture {
     }
 
     /// The objects' soft layouts, as planes.
-    pub(crate) fn layouts<'t>(&self, net: &Scope<'t>, graph: &GraphInputs<'t>, classes: usize) -> Tensor<'t> {
+    pub(crate) fn layouts<'t>(
+        &self,
+        net: &Scope<'t>,
+        graph: &GraphInputs<'t>,
+        classes: usize,
+    ) -> Tensor<'t> {
         let noise = graph.node_keys.noise(0, 1, 1, self.noise);
         let nodes = self.graph_network(&net.at("graph"), graph, classes, noise);
 
@@ -99,7 +105,8 @@ impl LayoutArchitecture {
         }
 
         let logits = net.at("logit").conv(x, 1, Convolution::same(3));
-        let logits = (0..self.smooth_doublings).fold(logits, |x, _| x.upsample_bilinear()).to_planes();
+        let logits =
+            (0..self.smooth_doublings).fold(logits, |x, _| x.upsample_bilinear()).to_planes();
         match self.output {
             Output::Sigmoid => logits.sigmoid(),
             Output::Softmax => logits.softmax_across(graph.scenes),
@@ -119,14 +126,20 @@ impl LayoutArchitecture {
 /// The 4x4 transposed convolution of a 1x1 image, which is a dense layer.
 fn stem<'t>(net: &Scope<'t>, vectors: Tensor<'t>, noise: Tensor<'t>, width: usize) -> Tensor<'t> {
     let values = 4 * 4 * width;
-    (net.at("noise").linear(noise, values) + net.at("enlarge").linear(vectors, values)).reshape(4, 4, width)
+    (net.at("noise").linear(noise, values) + net.at("enlarge").linear(vectors, values))
+        .reshape(4, 4, width)
 }
 
 /// Adds to each object the mean message from its pairs, in each of its two roles.
 ///
 /// The paper convolves each concatenated pair twice. The first convolution is a sum of one for each
 /// member, and the second commutes with the mean, so both run once for each object.
-fn pair_layer<'t>(net: &Scope<'t>, q: Tensor<'t>, graph: &GraphInputs<'t>, partners: Indices<'t>) -> Tensor<'t> {
+fn pair_layer<'t>(
+    net: &Scope<'t>,
+    q: Tensor<'t>,
+    graph: &GraphInputs<'t>,
+    partners: Indices<'t>,
+) -> Tensor<'t> {
     let width = q.shape().channels;
     let halves = net.at("pair").conv(q, width.next_multiple_of(8), Convolution::same(3));
     let hidden = halves.pair_mean(graph.scenes, partners);

@@ -35,7 +35,13 @@ impl LayoutSampler {
         let LayoutModel { architecture, vocabulary, arrays, .. } = model;
         super::Architecture::validate(&architecture)?;
         let weights = Weights::loaded(arrays);
-        Ok(Self { gpu: gpu.clone(), architecture, vocabulary, weights, runners: Default::default() })
+        Ok(Self {
+            gpu: gpu.clone(),
+            architecture,
+            vocabulary,
+            weights,
+            runners: Default::default(),
+        })
     }
 
     /// The classes that graphs can use.
@@ -59,7 +65,11 @@ impl LayoutSampler {
             let mut values = program.read(*output)?.into_iter();
             layouts.extend(batch.iter().map(|(graph, _)| {
                 let objects = graph.objects.len();
-                SoftLayout { size, objects, values: values.by_ref().take(objects * size * size).collect() }
+                SoftLayout {
+                    size,
+                    objects,
+                    values: values.by_ref().take(objects * size * size).collect(),
+                }
             }));
         }
         Ok(layouts)
@@ -75,7 +85,11 @@ impl LayoutSampler {
         let inputs = GraphInputs::new(&tape, capacity, &self.architecture);
         let net = self.weights.scope(&tape, Mode::Inference);
         let layouts = self.architecture.layouts(&net, &inputs, self.vocabulary.len()).port();
-        Ok(Runner { program: tape.compile(&self.gpu, Precision::Full)?, inputs: inputs.ports(), layouts })
+        Ok(Runner {
+            program: tape.compile(&self.gpu, Precision::Full)?,
+            inputs: inputs.ports(),
+            layouts,
+        })
     }
 }
 

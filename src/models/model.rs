@@ -37,7 +37,11 @@ pub(super) fn ensure_size(size: usize) -> Result<()> {
 
 pub(super) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
     let fits = |width: &usize| (4..=4096).contains(width) && width.is_multiple_of(4);
-    ensure(!widths.is_empty() && widths.iter().all(fits), setting, "in multiples of 4, from 4 to 4096")
+    ensure(
+        !widths.is_empty() && widths.iter().all(fits),
+        setting,
+        "in multiples of 4, from 4 to 4096",
+    )
 }
 
 /// A network that turns scene graphs into layouts.
@@ -116,10 +120,14 @@ pub(crate) fn decode<T: DeserializeOwned>(
     kind: &str,
 ) -> Result<(T, BTreeMap<String, Array>), Box<dyn std::error::Error>> {
     let WeightFile { arrays, description } = WeightFile::from_bytes(bytes)?;
-    let header: Header = serde_json::from_str(&description).map_err(|_| "sceneloom did not write it")?;
+    let header: Header =
+        serde_json::from_str(&description).map_err(|_| "sceneloom did not write it")?;
     if header.format > FORMAT {
         let newer = header.format;
-        return Err(format!("it has format {newer}, and this release reads {FORMAT}; upgrade sceneloom").into());
+        return Err(format!(
+            "it has format {newer}, and this release reads {FORMAT}; upgrade sceneloom"
+        )
+        .into());
     }
     if header.kind != kind {
         return Err(format!("it holds a {}, where a {kind} is needed", header.kind).into());

@@ -2,7 +2,9 @@
 
 use image::{Rgb, RgbImage};
 
-use super::{Architecture, NoiseKey, PictureInputs, picture_arrays, RendererArchitecture, RendererModel};
+use super::{
+    Architecture, NoiseKey, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
+};
 use crate::autograd::{IndexPort, Port, Precision, Tape};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::{Gpu, Program};
@@ -37,7 +39,12 @@ impl Painter {
 
     /// Paints a layout of any size, whose classes are indices into `vocabulary` and are matched to
     /// the renderer's own by name. The key chooses light, colour and texture.
-    pub fn paint(&mut self, layout: &Layout, vocabulary: &Vocabulary, key: NoiseKey) -> Result<RgbImage> {
+    pub fn paint(
+        &mut self,
+        layout: &Layout,
+        vocabulary: &Vocabulary,
+        key: NoiseKey,
+    ) -> Result<RgbImage> {
         let square = layout.size > 0 && layout.size.checked_pow(2) == Some(layout.owners.len());
         ensure(square, "owners", "a whole square of the layout's size")?;
         let own_class = |&class: &usize| {

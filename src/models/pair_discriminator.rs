@@ -47,13 +47,23 @@ impl PairDiscriminator {
     }
 
     /// Judges two sets of layouts for the same pairs, which share all that does not depend on them.
-    pub(crate) fn judge<'t>(&self, net: &Scope<'t>, layouts: [Tensor<'t>; 2], pairs: Pairs<'t>) -> [Judgement<'t>; 2] {
-        let embed = |name, width| net.at(name).embedding(pairs.object_classes, pairs.classes, width);
-        let classes = self.classes_at_every_layer.then(|| embed("class", CLASS_WIDTH).gather(pairs.ends).flatten());
+    pub(crate) fn judge<'t>(
+        &self,
+        net: &Scope<'t>,
+        layouts: [Tensor<'t>; 2],
+        pairs: Pairs<'t>,
+    ) -> [Judgement<'t>; 2] {
+        let embed =
+            |name, width| net.at(name).embedding(pairs.object_classes, pairs.classes, width);
+        let classes = self
+            .classes_at_every_layer
+            .then(|| embed("class", CLASS_WIDTH).gather(pairs.ends).flatten());
         let layer = |net: Scope<'t>, xs: [Tensor<'t>; 2], width, convolution, sees_place: bool| {
             // Whichever offset a layer has carries its bias.
             let offset = match classes {
-                _ if sees_place => Some(net.at("place").conv(coordinates(xs[0]), width, convolution)),
+                _ if sees_place => {
+                    Some(net.at("place").conv(coordinates(xs[0]), width, convolution))
+                }
                 Some(classes) => Some(net.at("class").dense(classes, width)),
                 None => None,
             };
@@ -68,9 +78,21 @@ impl PairDiscriminator {
         let mut xs = layouts.map(|layouts| layouts.paint(codes, pairs.ends));
         for depth in 0..xs[0].shape().width.ilog2().saturating_sub(2) as usize {
             let width = self.widths[depth.min(self.widths.len() - 1)];
-            xs = layer(net.at(depth), xs, width, Convolution::HALVING, self.coordinates && depth == 0);
+            xs = layer(
+                net.at(depth),
+                xs,
+                width,
+                Convolution::HALVING,
+                self.coordinates && depth == 0,
+            );
         }
-        let hidden = layer(net.at("hidden"), xs.map(Tensor::flatten), self.hidden, Convolution::POINTWISE, false);
+        let hidden = layer(
+            net.at("hidden"),
+            xs.map(Tensor::flatten),
+            self.hidden,
+            Convolution::POINTWISE,
+            false,
+        );
         hidden.map(|hidden| Judgement {
             real: net.at("real").dense(hidden, 1),
             relation: net.at("relation").dense(hidden, Relation::ALL.len()),

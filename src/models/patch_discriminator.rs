@@ -29,10 +29,16 @@ impl PatchDiscriminator {
         ensure(self.scored_maps > 0, "discriminator.scored_maps", "at least 1")
     }
 
-    pub(crate) fn judge<'t>(&self, net: &Scope<'t>, pictures: Tensor<'t>, inputs: &PictureInputs<'t>) -> Judgement<'t> {
+    pub(crate) fn judge<'t>(
+        &self,
+        net: &Scope<'t>,
+        pictures: Tensor<'t>,
+        inputs: &PictureInputs<'t>,
+    ) -> Judgement<'t> {
         let mut judgement = Judgement { features: Vec::new(), scores: Vec::new() };
         let mut x = pictures;
-        for (depth, (level, &tokens)) in inputs.tokens.iter().enumerate().rev().skip(1).enumerate() {
+        for (depth, (level, &tokens)) in inputs.tokens.iter().enumerate().rev().skip(1).enumerate()
+        {
             let net = net.at(depth);
             let width = self.widths[depth.min(self.widths.len() - 1)];
             x = net.spectral().conv(x, width, Convolution::HALVING).leaky_relu();

@@ -15,7 +15,12 @@ pub(crate) struct PictureInputs<'t> {
 }
 
 impl<'t> PictureInputs<'t> {
-    pub fn new(tape: &'t Tape, pictures: usize, classes: usize, architecture: &RendererArchitecture) -> Self {
+    pub fn new(
+        tape: &'t Tape,
+        pictures: usize,
+        classes: usize,
+        architecture: &RendererArchitecture,
+    ) -> Self {
         Self {
             keys: tape.indices(pictures, 1, 2),
             tokens: architecture.sides().map(|side| tape.indices(pictures, side, side)).collect(),
@@ -30,18 +35,25 @@ impl<'t> PictureInputs<'t> {
 }
 
 /// The values of [`PictureInputs`].
-pub(crate) fn picture_arrays(layouts: &[(&Layout, NoiseKey)], classes: usize, architecture: &RendererArchitecture) -> Vec<Vec<u32>> {
+pub(crate) fn picture_arrays(
+    layouts: &[(&Layout, NoiseKey)],
+    classes: usize,
+    architecture: &RendererArchitecture,
+) -> Vec<Vec<u32>> {
     let keys = layouts.iter().flat_map(|(_, key)| key.words()).collect();
     let maps = architecture.sides().map(|side| {
         let mut map = Vec::with_capacity(layouts.len() * side * side);
-        layouts.iter().for_each(|(layout, _)| push_tokens(&layout.resized(side), classes, &mut map));
+        layouts
+            .iter()
+            .for_each(|(layout, _)| push_tokens(&layout.resized(side), classes, &mut map));
         map
     });
     [keys].into_iter().chain(maps).collect()
 }
 
 fn push_tokens(layout: &Layout, void: usize, tokens: &mut Vec<u32>) {
-    let inner: Vec<u32> = (0..=u8::MAX).map(|owner| 2 * layout.class_of(owner).unwrap_or(void) as u32).collect();
+    let inner: Vec<u32> =
+        (0..=u8::MAX).map(|owner| 2 * layout.class_of(owner).unwrap_or(void) as u32).collect();
     let rows: Vec<&[u8]> = layout.owners.chunks(layout.size).collect();
     let last = layout.size - 1;
     for (y, row) in rows.iter().enumerate() {

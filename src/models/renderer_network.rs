@@ -27,7 +27,8 @@ pub struct RendererArchitecture {
 impl Architecture for RendererArchitecture {
     const KIND: &str = "renderer";
     #[cfg(feature = "bundled")]
-    const BUNDLED: &[(&str, &[u8])] = &[("outdoor", include_bytes!("../../assets/outdoor-renderer.safetensors"))];
+    const BUNDLED: &[(&str, &[u8])] =
+        &[("outdoor", include_bytes!("../../assets/outdoor-renderer.safetensors"))];
 
     fn size(&self) -> usize {
         self.size
@@ -58,14 +59,16 @@ impl RendererArchitecture {
     /// Pictures, with red, green and blue from -1 to 1.
     pub(crate) fn pictures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
         let style = inputs.keys.noise(0, 1, 1, self.style);
-        let mut x = net.at("stem").dense(style, 4 * 4 * self.widths[0]).reshape(4, 4, self.widths[0]);
+        let mut x =
+            net.at("stem").dense(style, 4 * 4 * self.widths[0]).reshape(4, 4, self.widths[0]);
         let mut colors: Option<Tensor> = None;
 
         for (stage, (side, &tokens)) in self.sides().zip(&inputs.tokens).enumerate() {
             let net = net.at(format_args!("stage{stage}"));
             let width = self.widths[stage.min(self.widths.len() - 1)];
             // The ReLU goes on the table, which is far smaller than the map.
-            let hidden = net.at("token").table(inputs.token_kinds, self.embedding).relu().gather(tokens);
+            let hidden =
+                net.at("token").table(inputs.token_kinds, self.embedding).relu().gather(tokens);
             let grain = inputs.keys.noise(1 + stage, side, side, NOISE_CHANNELS);
             let grain = net.at("grain").with_gain(0.1).linear(grain, x.shape().channels);
             x = x.upsample_nearest(2) + grain;

@@ -114,14 +114,18 @@ impl Adam {
     /// Returns itself and the weights that it trains to a [`snapshot`](Self::snapshot).
     pub fn restore(&self, weights: &Weights, snapshot: &BTreeMap<String, Array>) -> Result<()> {
         let state = snapshot.get("state").filter(|state| state.values.len() == adam::STATE_WORDS);
-        let state = state.ok_or_else(|| Error::invalid("restore", "the optimiser's state is missing"))?;
+        let state =
+            state.ok_or_else(|| Error::invalid("restore", "the optimiser's state is missing"))?;
         self.state.overwrite(&state.values);
         self.parts(weights).try_for_each(|(part, storage)| {
             weights.fill(storage, |name| snapshot.get(&format!("{part}/{name}")).cloned())
         })
     }
 
-    fn parts<'a>(&'a self, weights: &'a Weights) -> impl Iterator<Item = (&'static str, &'a Storage)> {
+    fn parts<'a>(
+        &'a self,
+        weights: &'a Weights,
+    ) -> impl Iterator<Item = (&'static str, &'a Storage)> {
         let storages = [&weights.storage].into_iter().chain(&self.moments).chain(&self.average);
         ["weights", "first_moment", "second_moment", "average"].into_iter().zip(storages)
     }

@@ -71,12 +71,20 @@ impl Weights {
     }
 
     /// The reverse of [`arrays_in`](Self::arrays_in).
-    pub(super) fn fill(&self, storage: &Storage, array: impl Fn(&str) -> Option<Array>) -> Result<()> {
+    pub(super) fn fill(
+        &self,
+        storage: &Storage,
+        array: impl Fn(&str) -> Option<Array>,
+    ) -> Result<()> {
         let mut words = vec![0.0; storage.words()];
         for (name, &Entry { shape, offset }) in &self.table().entries {
             let array = array(name).filter(|array| array.values.len() == shape.values().capacity());
-            let (Some(array), Some(room)) = (array, words.get_mut(offset..offset + shape.words())) else {
-                return Err(Error::invalid("weights", format!("`{name}` is missing, or is not {shape}")));
+            let (Some(array), Some(room)) = (array, words.get_mut(offset..offset + shape.words()))
+            else {
+                return Err(Error::invalid(
+                    "weights",
+                    format!("`{name}` is missing, or is not {shape}"),
+                ));
             };
             room.copy_from_slice(&shape.pad(&array.values));
         }

@@ -6,6 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What can be wrong with a graph or a vocabulary. Each message is complete by itself.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
     /// A name that the vocabulary lacks.
     #[error("unknown class {name:?}; {hint}")]
@@ -33,11 +34,7 @@ pub enum Error {
         "relationship {edge} refers to object {index}, which is out of range: \
          the graph's {objects} objects are numbered from 0"
     )]
-    ObjectOutOfRange {
-        edge: usize,
-        index: usize,
-        objects: usize,
-    },
+    ObjectOutOfRange { edge: usize, index: usize, objects: usize },
 
     /// A class index past the end of the vocabulary.
     #[error("class index {index} is out of range: the vocabulary has {classes} classes")]
@@ -62,10 +59,7 @@ pub enum Error {
 
     /// A file that cannot be read.
     #[error("cannot read {}: {cause}", path.display())]
-    Read {
-        path: PathBuf,
-        cause: std::io::Error,
-    },
+    Read { path: PathBuf, cause: std::io::Error },
 
     /// Another error, with the file, line or graph that it is in.
     #[error("{place}: {cause}")]
@@ -74,9 +68,6 @@ pub enum Error {
 
 impl Error {
     pub(super) fn within(self, place: impl ToString) -> Self {
-        Self::Within {
-            place: place.to_string(),
-            cause: Box::new(self),
-        }
+        Self::Within { place: place.to_string(), cause: Box::new(self) }
     }
 }

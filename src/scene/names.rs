@@ -24,28 +24,16 @@ pub(super) fn hint(name: &str, known: &[&str]) -> String {
         .collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     if near.is_empty() {
-        let more = if known.len() > MOST_LISTED {
-            ", ..."
-        } else {
-            ""
-        };
+        let more = if known.len() > MOST_LISTED { ", ..." } else { "" };
         let listed = &known[..known.len().min(MOST_LISTED)];
         return format!("choose from {}{more}", listed.join(", "));
     }
-    let quoted: Vec<_> = near
-        .iter()
-        .take(MOST_SUGGESTED)
-        .map(|(_, n)| format!("{n:?}"))
-        .collect();
+    let quoted: Vec<_> = near.iter().take(MOST_SUGGESTED).map(|(_, n)| format!("{n:?}")).collect();
     format!("did you mean {}?", quoted.join(" or "))
 }
 
 /// From 0 to 1. Jaro-Winkler alone misses swapped letters in short words, such as `sae`.
 fn likeness(a: &str, b: &str) -> f64 {
-    let one_slip = if strsim::osa_distance(a, b) == 1 {
-        0.9
-    } else {
-        0.0
-    };
+    let one_slip = if strsim::osa_distance(a, b) == 1 { 0.9 } else { 0.0 };
     strsim::jaro_winkler(a, b).max(one_slip)
 }

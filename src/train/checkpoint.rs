@@ -47,9 +47,11 @@ impl<R: Recipe> Checkpoint<R> {
     /// The latest checkpoint of the run in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(CHECKPOINT);
-        let bytes = std::fs::read(&path).map_err(|error| format!("{error}; there is no run to resume"));
+        let bytes =
+            std::fs::read(&path).map_err(|error| format!("{error}; there is no run to resume"));
         let bytes = bytes.map_err(Error::in_file(&path))?;
-        let (checkpoint, arrays) = decode::<Self>(&bytes, &Self::kind()).map_err(Error::in_file(&path))?;
+        let (checkpoint, arrays) =
+            decode::<Self>(&bytes, &Self::kind()).map_err(Error::in_file(&path))?;
         Ok(Self { arrays, ..checkpoint })
     }
 

@@ -36,7 +36,9 @@ impl Folder {
     pub fn claim(path: &Path, steps: usize) -> Result<Self> {
         let refuse = Error::in_file::<&str>(path);
         if steps == 0 && [MODEL, CHECKPOINT].iter().any(|name| path.join(name).exists()) {
-            return Err(refuse("it already holds a run; continue it with --resume, or choose another --out"));
+            return Err(refuse(
+                "it already holds a run; continue it with --resume, or choose another --out",
+            ));
         }
         fs::create_dir_all(path).map_err(Error::in_file(path))?;
         let log = path.join(METRICS);
@@ -50,7 +52,8 @@ impl Folder {
         let text = std::io::read_to_string(&metrics).map_err(Error::in_file(&log))?;
         let (mut records, mut length) = (Vec::new(), 0);
         for line in text.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
-            let Some(record) = serde_json::from_str(line).ok().filter(|r: &Record| r.step <= steps) else {
+            let Some(record) = serde_json::from_str(line).ok().filter(|r: &Record| r.step <= steps)
+            else {
                 break;
             };
             records.push(record);
@@ -76,7 +79,8 @@ impl Folder {
                 curves.entry(name).or_default().extend(value.map(|value| (*step as f64, value)));
             }
         }
-        let series: Vec<_> = curves.into_iter().map(|(name, points)| Series { name: name.into(), points }).collect();
+        let series: Vec<_> =
+            curves.into_iter().map(|(name, points)| Series { name: name.into(), points }).collect();
         self.write_image("metrics.png", &plot(&series))
     }
 

@@ -15,7 +15,9 @@ use crate::eval::{evaluate_layouts, scene};
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
 use crate::models::pair_discriminator::Pairs;
-use crate::models::{Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey};
+use crate::models::{
+    Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
+};
 use crate::scene::{Graph, Layout};
 
 /// The networks and losses that train a layout model.
@@ -67,8 +69,10 @@ pub struct EdgeCounts {
 
 impl EdgeCounts {
     fn graph(&self, layout: &Layout, rng: &mut impl Rng) -> Graph {
-        let count = (rng.random_range(self.fewest..=self.most) * layout.classes.len() as f32).round();
-        let mut edges: Vec<_> = (0..self.rounds()).flat_map(|_| layout.random_graph(rng).edges).collect();
+        let count =
+            (rng.random_range(self.fewest..=self.most) * layout.classes.len() as f32).round();
+        let mut edges: Vec<_> =
+            (0..self.rounds()).flat_map(|_| layout.random_graph(rng).edges).collect();
         edges.shuffle(rng);
         edges.truncate(count as usize);
         Graph { objects: layout.classes.clone(), edges }
@@ -104,24 +108,41 @@ impl Recipe for LayoutRecipe {
     fn validate(settings: &Settings<Self>) -> Result<()> {
         let Self { discriminator, losses: l, edges, .. } = &settings.recipe;
         discriminator.validate()?;
-        ensure_weights(&[l.adversarial, l.relation, l.regularizer, l.l1, l.geometry, l.visibility])?;
+        ensure_weights(&[
+            l.adversarial,
+            l.relation,
+            l.regularizer,
+            l.l1,
+            l.geometry,
+            l.visibility,
+        ])?;
         ensure((0.0..1.0).contains(&l.margin), "margin", "from 0 to below 1")?;
         ensure((0.0..=1.0).contains(&l.visible_share), "visible_share", "from 0 to 1")?;
         let ordered = 0.0 <= edges.fewest && edges.fewest <= edges.most;
         ensure(ordered && edges.most > 0.0 && edges.most <= 8.0, "edges", "a range within 0 to 8")?;
         let most = Graph::MAX_OBJECTS;
-        ensure((1..=most).contains(&settings.data.max_objects), "max_objects", &format!("from 1 to {most}"))
+        ensure(
+            (1..=most).contains(&settings.data.max_objects),
+            "max_objects",
+            &format!("from 1 to {most}"),
+        )
     }
 
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
         let Self { generator, discriminator, losses: weight, edges } = &settings.recipe;
-        let (tape, size, graphs) = (networks.generator.tape(), generator.size, settings.schedule.batch);
+        let (tape, size, graphs) =
+            (networks.generator.tape(), generator.size, settings.schedule.batch);
         let objects = graphs * settings.data.max_objects;
         let capacity = Capacity { graphs, objects, edges: objects * edges.rounds() };
         let graph = GraphInputs::new(tape, capacity, generator);
         let (objects, edges) = (graph.object_nodes.shape().rows, tape.rows(capacity.edges));
-        let (owners, selectors) = (tape.indices(graphs, size, size / 4), tape.indices(objects, 1, 2));
-        let pairs = Pairs { object_classes: tape.indices(objects, 1, 1), classes, ends: tape.indices(edges, 1, 2) };
+        let (owners, selectors) =
+            (tape.indices(graphs, size, size / 4), tape.indices(objects, 1, 2));
+        let pairs = Pairs {
+            object_classes: tape.indices(objects, 1, 1),
+            classes,
+            ends: tape.indices(edges, 1, 2),
+        };
         let relations = tape.indices(edges, 1, 1);
 
         let real = owners.masks(selectors);
@@ -134,7 +155,11 @@ impl Recipe for LayoutRecipe {
         let generator_losses = vec![
             ("adversarial", weight.adversarial, on_fake.real.logistic_loss(Real)),
             ("relation", weight.relation, fake_relation),
-            ("regularizer", weight.regularizer, fake.coverage_loss(graph.scenes, graphs.into(), OVERLAP_WEIGHT)),
+            (
+                "regularizer",
+                weight.regularizer,
+                fake.coverage_loss(graph.scenes, graphs.into(), OVERLAP_WEIGHT),
+            ),
             ("l1", weight.l1, fake.l1_loss_per(real, (graphs * size * size).into())),
             ("geometry", weight.geometry, boxes.relation_loss(relations, weight.margin)),
             ("invisibility", weight.visibility, fake.top_mean(strongest).hinge_loss(Real)),
@@ -147,7 +172,8 @@ impl Recipe for LayoutRecipe {
             ("judge_fake_relation", on_generated, fake_relation),
         ];
         let own_inputs = [owners, selectors, pairs.object_classes, pairs.ends, relations];
-        let inputs = own_inputs.map(|indices| indices.port()).into_iter().chain(graph.ports()).collect();
+        let inputs =
+            own_inputs.map(|indices| indices.port()).into_iter().chain(graph.ports()).collect();
         Game { inputs, losses: [generator_losses, discriminator_losses] }
     }
 
@@ -157,31 +183,45 @@ impl Recipe for LayoutRecipe {
         let (mut owners, mut selectors, mut graphs) = (Vec::new(), Vec::new(), Vec::new());
         for scene in 0..settings.schedule.batch as u32 {
             let layout = data.sample_layout(&mut rng, generator.size, &settings.augment);
-            owners.extend(layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+            owners
+                .extend(layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
             selectors.extend((1..=layout.classes.len() as u32).flat_map(|owner| [scene, owner]));
             graphs.push(edges.graph(&layout, &mut rng));
         }
-        let keyed: Vec<_> = graphs.iter().zip(0..).map(|(graph, index)| (graph, key.child(index))).collect();
+        let keyed: Vec<_> =
+            graphs.iter().zip(0..).map(|(graph, index)| (graph, key.child(index))).collect();
         let batch = GraphBatch::new(&keyed, data.vocabulary().len(), generator);
 
         // Objects come before dummies, and edges before the links to dummies.
         let objects = batch.object_nodes.len();
         let edges = batch.link_kinds.len() - objects;
         let classes = batch.node_classes[..objects].to_vec();
-        let (ends, relations) = (batch.link_ends[..2 * edges].to_vec(), batch.link_kinds[..edges].to_vec());
-        Ok(Batch([owners, selectors, classes, ends, relations].into_iter().chain(batch.into_arrays()).collect()))
+        let (ends, relations) =
+            (batch.link_ends[..2 * edges].to_vec(), batch.link_kinds[..edges].to_vec());
+        Ok(Batch(
+            [owners, selectors, classes, ends, relations]
+                .into_iter()
+                .chain(batch.into_arrays())
+                .collect(),
+        ))
     }
 
-    fn review(gpu: &Gpu, model: LayoutModel, data: &Dataset) -> Result<(RgbImage, Vec<(String, f64)>)> {
+    fn review(
+        gpu: &Gpu,
+        model: LayoutModel,
+        data: &Dataset,
+    ) -> Result<(RgbImage, Vec<(String, f64)>)> {
         let scores = evaluate_layouts(gpu, model.clone(), data, None, REVIEWED_SCENES)?.model;
-        let (vocabulary, side) = (model.vocabulary.clone(), model.architecture.size.max(PREVIEW_SIDE));
+        let (vocabulary, side) =
+            (model.vocabulary.clone(), model.architecture.size.max(PREVIEW_SIDE));
         let mut sampler = LayoutSampler::new(gpu, model)?;
         let count = PREVIEWED_SCENES.min(data.len());
         let tiles = (0..count).map(|nth| {
             let (graph, truth) = scene(data, nth * data.len() / count, side, &vocabulary)?;
             let drawn = sampler.sample(&[0, 1].map(|seed| (&graph, NoiseKey::new(seed))))?;
             let drawn = drawn.iter().map(|soft| soft.enlarged(side).harden(&graph.objects));
-            let images = [truth].into_iter().chain(drawn).map(|layout| layout.color_image(&vocabulary));
+            let images =
+                [truth].into_iter().chain(drawn).map(|layout| layout.color_image(&vocabulary));
             Ok(Tile { images: images.collect(), caption: graph.describe(&vocabulary) })
         });
         Ok((sheet(&tiles.collect::<Result<Vec<_>>>()?, 3), scores.named()))

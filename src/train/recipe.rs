@@ -38,7 +38,11 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch>;
 
     /// Runs `model` as a user would, on held-out data: a sheet of pictures, and named scores.
-    fn review(gpu: &Gpu, model: Model<Self::Architecture>, data: &Dataset) -> Result<(RgbImage, Vec<(String, f64)>)>;
+    fn review(
+        gpu: &Gpu,
+        model: Model<Self::Architecture>,
+        data: &Dataset,
+    ) -> Result<(RgbImage, Vec<(String, f64)>)>;
 }
 
 /// How long and how fast to train.
@@ -109,7 +113,9 @@ impl<R: Recipe> Settings<R> {
         let table = match path.to_str().and_then(built_in::<R>) {
             Some(text) => with_base::<R>(text, None),
             None => std::fs::read_to_string(path)
-                .map_err(|error| format!("{error}; name a TOML file, or one of {}", names::<R>()).into())
+                .map_err(|error| {
+                    format!("{error}; name a TOML file, or one of {}", names::<R>()).into()
+                })
                 .and_then(|text| with_base::<R>(&text, Some("default"))),
         };
         let settings: Self = table.and_then(parse).map_err(Error::in_file(path))?;
@@ -135,7 +141,11 @@ impl<R: Recipe> Settings<R> {
 
 pub(super) fn ensure_weights(weights: &[f32]) -> Result<()> {
     let usable = weights.iter().all(|weight| (0.0..1e6).contains(weight));
-    ensure(usable && weights.iter().any(|&weight| weight > 0.0), "losses", "0 or more, and not all 0")
+    ensure(
+        usable && weights.iter().any(|&weight| weight > 0.0),
+        "losses",
+        "0 or more, and not all 0",
+    )
 }
 
 type Problem = Box<dyn std::error::Error>;
@@ -152,7 +162,8 @@ fn with_base<R: Recipe>(text: &str, usual_base: Option<&str>) -> Result<toml::Ta
     let mut changes: toml::Table = text.parse()?;
     let named = changes.remove("base").map(|base| base.try_into::<String>()).transpose()?;
     let Some(base) = named.as_deref().or(usual_base) else { return Ok(changes) };
-    let text = built_in::<R>(base).ok_or_else(|| format!("`base` must be one of {}", names::<R>()))?;
+    let text =
+        built_in::<R>(base).ok_or_else(|| format!("`base` must be one of {}", names::<R>()))?;
     let mut table = with_base::<R>(text, None)?;
     for (section, change) in changes {
         match (table.get_mut(&section), change) {

@@ -12,7 +12,9 @@ use crate::data::{Dataset, Picture};
 use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
-use crate::models::{NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays};
+use crate::models::{
+    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
+};
 
 /// The networks and losses that train a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,13 +74,22 @@ impl Recipe for RendererRecipe {
         let photos = tape.indices(batch, generator.size, generator.size);
 
         let (real, fake) = (photos.colors(), generator.pictures(&networks.generator, &inputs));
-        let [on_real, on_fake] = [real, fake].map(|x| discriminator.judge(&networks.discriminator, x, &inputs));
+        let [on_real, on_fake] =
+            [real, fake].map(|x| discriminator.judge(&networks.discriminator, x, &inputs));
         let features = on_fake.features.iter().zip(&on_real.features);
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
 
         let generator_losses = vec![
-            ("adversarial", weight.adversarial, sum(on_fake.scores.iter().map(|s| s.linear_loss(Real)))),
-            ("feature_matching", weight.feature_matching, sum(features.map(|(a, &b)| a.l1_loss(b)))),
+            (
+                "adversarial",
+                weight.adversarial,
+                sum(on_fake.scores.iter().map(|s| s.linear_loss(Real))),
+            ),
+            (
+                "feature_matching",
+                weight.feature_matching,
+                sum(features.map(|(a, &b)| a.l1_loss(b))),
+            ),
             ("color", weight.color, Some(color)),
         ];
         let discriminator_losses = vec![
@@ -86,7 +97,10 @@ impl Recipe for RendererRecipe {
             ("judge_fake", 1.0, sum(on_fake.scores.iter().map(|s| s.hinge_loss(Fake)))),
         ];
         let losses = [generator_losses, discriminator_losses].map(|terms| {
-            terms.into_iter().filter_map(|(name, weight, loss)| Some((name, weight, loss?))).collect()
+            terms
+                .into_iter()
+                .filter_map(|(name, weight, loss)| Some((name, weight, loss?)))
+                .collect()
         });
         Game { inputs: inputs.ports().into_iter().chain([photos.port()]).collect(), losses }
     }
@@ -96,22 +110,34 @@ impl Recipe for RendererRecipe {
         let pictures = (0..settings.schedule.batch)
             .map(|_| data.sample_picture(&mut rng, generator.size, &settings.augment))
             .collect::<Result<Vec<_>, _>>()?;
-        let layouts: Vec<_> = pictures.iter().zip(0..).map(|(picture, i)| (&picture.layout, key.child(i))).collect();
+        let layouts: Vec<_> =
+            pictures.iter().zip(0..).map(|(picture, i)| (&picture.layout, key.child(i))).collect();
         let mut arrays = picture_arrays(&layouts, data.vocabulary().len(), generator);
         let pixels = pictures.iter().flat_map(|picture| picture.photo.pixels());
-        arrays.push(pixels.map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0])).collect());
+        arrays.push(
+            pixels.map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0])).collect(),
+        );
         Ok(Batch(arrays))
     }
 
-    fn review(gpu: &Gpu, model: RendererModel, data: &Dataset) -> Result<(RgbImage, Vec<(String, f64)>)> {
+    fn review(
+        gpu: &Gpu,
+        model: RendererModel,
+        data: &Dataset,
+    ) -> Result<(RgbImage, Vec<(String, f64)>)> {
         let mut painter = Painter::new(gpu, model)?;
         let count = PREVIEWED_PICTURES.min(data.picture_count());
         let tiles = (0..count).map(|nth| {
-            let Picture { layout, photo } = data.picture(nth * data.picture_count() / count, painter.size())?;
+            let Picture { layout, photo } =
+                data.picture(nth * data.picture_count() / count, painter.size())?;
             let layout = layout.fill_void();
             let mut images = vec![photo, layout.color_image(data.vocabulary())];
             for sample in 0..2 {
-                images.push(painter.paint(&layout, data.vocabulary(), NoiseKey::new(nth as u64).child(sample))?);
+                images.push(painter.paint(
+                    &layout,
+                    data.vocabulary(),
+                    NoiseKey::new(nth as u64).child(sample),
+                )?);
             }
             Ok(Tile { images, caption: "photo, layout, and two seeds".into() })
         });

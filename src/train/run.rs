@@ -74,7 +74,13 @@ impl<R: Recipe> Run<R> {
             // Data that cannot make a batch is refused before the slow work of compiling.
             settings.validate()?;
             settings.batch(&data.training, 0)?;
-            Trainer::new(gpu, Options::new(gpu, settings.schedule.precision), settings, vocabulary.len(), initial)
+            Trainer::new(
+                gpu,
+                Options::new(gpu, settings.schedule.precision),
+                settings,
+                vocabulary.len(),
+                initial,
+            )
         };
         let step = if let Start::Resume(checkpoint) = &start { checkpoint.step } else { 0 };
         let folder = Folder::claim(folder, step)?;
@@ -85,8 +91,16 @@ impl<R: Recipe> Run<R> {
                 build(settings, Some(model.arrays))?
             }
             Start::Resume(Checkpoint { settings, fingerprint, arrays, .. }) => {
-                ensure(fingerprint == Fingerprint::of(&data.training), "DATA", "what the run began with")?;
-                ensure(settings.schedule.steps >= step, "steps", &format!("at least the {step} done"))?;
+                ensure(
+                    fingerprint == Fingerprint::of(&data.training),
+                    "DATA",
+                    "what the run began with",
+                )?;
+                ensure(
+                    settings.schedule.steps >= step,
+                    "steps",
+                    &format!("at least the {step} done"),
+                )?;
                 let mut trainer = build(settings, None)?;
                 trainer.restore(&arrays)?;
                 trainer
@@ -103,7 +117,11 @@ impl<R: Recipe> Run<R> {
 
     /// Trains to the end of the schedule, telling `watch` of every step. If it breaks, the run
     /// saves a checkpoint and returns early.
-    pub fn train(&mut self, data: &Splits, mut watch: impl FnMut(Progress) -> ControlFlow<()>) -> Result<()> {
+    pub fn train(
+        &mut self,
+        data: &Splits,
+        mut watch: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<()> {
         let settings = self.trainer.settings().clone();
         let make_batch = |step| settings.batch(&data.training, step);
         let (mut losses, mut skipped) = (Vec::new(), self.trainer.skipped_steps()?);
@@ -120,10 +138,12 @@ impl<R: Recipe> Run<R> {
                     losses = self.trainer.losses()?;
                     self.folder.log(self.step, &losses)?;
                 }
-                let stops = watch(Progress { step: self.step, losses: &losses, scores: None }).is_break();
+                let stops =
+                    watch(Progress { step: self.step, losses: &losses, scores: None }).is_break();
                 if is_last || stops || self.step.is_multiple_of(self.checkpoint_every) {
                     let scores = self.save(data)?;
-                    let progress = Progress { step: self.step, losses: &losses, scores: Some(&scores) };
+                    let progress =
+                        Progress { step: self.step, losses: &losses, scores: Some(&scores) };
                     if watch(progress).is_break() || stops {
                         break;
                     }
@@ -143,17 +163,28 @@ impl<R: Recipe> Run<R> {
         let model = Model {
             architecture: settings.recipe.architecture().clone(),
             vocabulary: vocabulary.clone(),
-            class_counts: vocabulary.classes().iter().map(|c| counts.get(&c.name).copied().unwrap_or(0)).collect(),
+            class_counts: vocabulary
+                .classes()
+                .iter()
+                .map(|c| counts.get(&c.name).copied().unwrap_or(0))
+                .collect(),
             arrays: self.trainer.average()?,
         };
         let fingerprint = Fingerprint::of(&data.training);
-        let checkpoint = Checkpoint { step: self.step, settings, data: data.folder.clone(), fingerprint, arrays };
+        let checkpoint = Checkpoint {
+            step: self.step,
+            settings,
+            data: data.folder.clone(),
+            fingerprint,
+            arrays,
+        };
         // The model goes first, so that it is never behind a checkpoint that says the run is done.
         let bytes = model.to_bytes()?;
         self.folder.write(MODEL, &bytes)?;
         self.folder.write(CHECKPOINT, &checkpoint.to_bytes()?)?;
 
-        let (preview, scores) = R::review(&self.gpu, Model::from_bytes(&bytes, MODEL)?, &data.validation)?;
+        let (preview, scores) =
+            R::review(&self.gpu, Model::from_bytes(&bytes, MODEL)?, &data.validation)?;
         self.folder.write_image(&format!("previews/{:06}.png", self.step), &preview)?;
         if !scores.is_empty() {
             self.folder.log(self.step, &scores)?;

@@ -63,11 +63,13 @@ impl<R: Recipe> Trainer<R> {
         let tape = Tape::new();
         let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
         let [generator, discriminator] = nets.clone();
-        let Game { inputs, mut losses } = R::record(&settings, &Networks { generator, discriminator }, classes);
+        let Game { inputs, mut losses } =
+            R::record(&settings, &Networks { generator, discriminator }, classes);
         losses.iter_mut().for_each(|terms| terms.retain(|&(_, weight, _)| weight > 0.0));
 
         let adams = [0, 1].map(|side| {
-            let total = losses[side].iter().map(|&(_, weight, loss)| loss * weight).reduce(|a, b| a + b);
+            let total =
+                losses[side].iter().map(|&(_, weight, loss)| loss * weight).reduce(|a, b| a + b);
             let adam = AdamSettings {
                 betas: schedule.betas,
                 average_decay: (side == 0).then_some(schedule.average_decay),
@@ -81,10 +83,12 @@ impl<R: Recipe> Trainer<R> {
             rate.port()
         });
         let losses = losses.iter().flatten().map(|&(name, _, loss)| (name, loss.port())).collect();
-        let program = tape.compile_with(gpu, options).map_err(|error| batch_advice(error, schedule.batch))?;
+        let program =
+            tape.compile_with(gpu, options).map_err(|error| batch_advice(error, schedule.batch))?;
         drop(nets);
 
-        let rates = rate_ports.into_iter().zip([schedule.generator_rate, schedule.discriminator_rate]);
+        let rates =
+            rate_ports.into_iter().zip([schedule.generator_rate, schedule.discriminator_rate]);
         let sides = (["generator", "discriminator"].into_iter().zip(weights).zip(adams).zip(rates))
             .map(|(((name, weights), adam), rate)| Side { name, weights, adam, rate })
             .collect();
@@ -113,7 +117,10 @@ impl<R: Recipe> Trainer<R> {
 
     /// The last step's losses, before their weights. This waits for the device.
     pub fn losses(&self) -> Result<Vec<(String, f64)>> {
-        self.losses.iter().map(|&(name, port)| Ok((name.to_owned(), self.program.read(port)?[0].into()))).collect()
+        self.losses
+            .iter()
+            .map(|&(name, port)| Ok((name.to_owned(), self.program.read(port)?[0].into())))
+            .collect()
     }
 
     /// The steps that the generator has skipped for a non-finite gradient.

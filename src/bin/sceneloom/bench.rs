@@ -39,13 +39,15 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let Arguments { only, precision, profile, json } = arguments;
     let mut chosen = workloads();
     let names: Vec<String> = chosen.iter().map(|workload| workload.name.clone()).collect();
-    chosen.retain(|workload| only.is_empty() || only.iter().any(|part| workload.name.contains(part)));
+    chosen
+        .retain(|workload| only.is_empty() || only.iter().any(|part| workload.name.contains(part)));
     ensure!(!chosen.is_empty(), "no workload has such a name; there are: {}", names.join(", "));
 
     let gpu = device.open()?;
     let options = Options::new(&gpu, precision);
     // With --json the table is only progress.
-    let mut table: Box<dyn Write> = if json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+    let mut table: Box<dyn Write> =
+        if json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
     writeln!(table, "{}", gpu.adapter())?;
     let mut rows = Vec::new();
     for workload in chosen {
@@ -57,7 +59,11 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
         rows.push(row);
     }
     if let Some(share) = share_of_ceiling(&rows) {
-        writeln!(table, "The convolutions' geometric mean is {:.1}% of the fma ceiling.", 100.0 * share)?;
+        writeln!(
+            table,
+            "The convolutions' geometric mean is {:.1}% of the fma ceiling.",
+            100.0 * share
+        )?;
     }
     if json {
         let report = serde_json::json!({ "adapter": gpu.adapter(), "precision": precision, "workloads": rows });
@@ -70,15 +76,23 @@ fn write_row(table: &mut impl Write, Row { name, measurement, profile }: &Row) -
     let rate = match *measurement {
         Measurement { gflops: Some(rate), .. } => format!("{rate:>9.1} GFLOP/s"),
         Measurement { gb_per_s: Some(rate), .. } => format!("{rate:>9.1} GB/s"),
-        Measurement { dispatches: Some(count), mib: Some(mib), .. } => format!("{count:>9} dispatches, {mib:.0} MiB"),
+        Measurement { dispatches: Some(count), mib: Some(mib), .. } => {
+            format!("{count:>9} dispatches, {mib:.0} MiB")
+        }
         _ => String::new(),
     };
     writeln!(table, "{name:<40} {:>10.4} ms {rate}", measurement.ms)?;
-    profile.iter().try_for_each(|time| writeln!(table, "  {:<38} {:>10.4} ms  {}", time.kernel, time.ms, time.label))
+    profile.iter().try_for_each(|time| {
+        writeln!(table, "  {:<38} {:>10.4} ms  {}", time.kernel, time.ms, time.label)
+    })
 }
 
 fn share_of_ceiling(rows: &[Row]) -> Option<f64> {
-    let rates = |prefix| rows.iter().filter(move |row| row.name.starts_with(prefix)).filter_map(|row| row.measurement.gflops);
+    let rates = |prefix| {
+        rows.iter()
+            .filter(move |row| row.name.starts_with(prefix))
+            .filter_map(|row| row.measurement.gflops)
+    };
     let logarithms: Vec<f64> = rates("conv").map(f64::ln).collect();
     let ceiling = rates("fma-ceiling").next().filter(|_| !logarithms.is_empty())?;
     Some((logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp() / ceiling)

@@ -33,6 +33,9 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
         };
         writeln!(out, "{:?} tile {}: {verdict}", check.family, check.tile)?;
     }
-    ensure!(checks.iter().all(|check| check.agrees != Some(false)), "some kernels are wrong on this driver");
+    ensure!(
+        checks.iter().all(|check| check.agrees != Some(false)),
+        "some kernels are wrong on this driver"
+    );
     Ok(())
 }

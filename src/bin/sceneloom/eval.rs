@@ -33,7 +33,8 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let (size, options) = (model.architecture.size, arguments.options.apply(Options::default()));
     let open = |split| open_split(arguments.data.as_deref(), split, size, &options);
     let data = open(&arguments.split)?;
-    let training = open("train").inspect_err(|error| eprintln!("shape distance has no floor: {error}")).ok();
+    let training =
+        open("train").inspect_err(|error| eprintln!("shape distance has no floor: {error}")).ok();
     let report = evaluate_layouts(&device.open()?, model, &data, training.as_ref(), usize::MAX)
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;
 
@@ -45,8 +46,14 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     writeln!(out, "{:<18}{:>8}{:>14}", "", "model", "true layouts")?;
     let truth = report.truth.named();
     for (name, score) in report.model.named() {
-        let true_score = truth.iter().find(|other| other.0 == name).map(|other| format!("{:.4}", other.1));
-        writeln!(out, "{:<18}{score:>8.4}{:>14}", name.replace('_', " "), true_score.unwrap_or_default())?;
+        let true_score =
+            truth.iter().find(|other| other.0 == name).map(|other| format!("{:.4}", other.1));
+        writeln!(
+            out,
+            "{:<18}{score:>8.4}{:>14}",
+            name.replace('_', " "),
+            true_score.unwrap_or_default()
+        )?;
     }
     Ok(())
 }

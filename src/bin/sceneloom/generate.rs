@@ -72,14 +72,22 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let samples = arguments.samples.get() as u64;
     let mut requests = graphs.iter().zip(0..).flat_map(|(graph, number)| {
         let key = NoiseKey::new(arguments.seed).child(number);
-        (0..samples).map(move |sample| Request { name: format!("{number:04}-{sample}"), graph, key: key.child(sample) })
+        (0..samples).map(move |sample| Request {
+            name: format!("{number:04}-{sample}"),
+            graph,
+            key: key.child(sample),
+        })
     });
     let bar = ProgressBar::new(samples.saturating_mul(graphs.len() as u64))
         .with_style(ProgressStyle::with_template("generating {wide_bar} {pos}/{len} {eta}")?);
     let mut tiles = Vec::new();
     while let chunk @ [_, ..] = &requests.by_ref().take(CHUNK).collect::<Vec<_>>()[..] {
-        let results = generator.generate(&chunk.iter().map(|r| (r.graph, r.key)).collect::<Vec<_>>())?;
-        let written = chunk.par_iter().zip(&results).map(|(request, sample)| write(&out, request, sample, &vocabulary));
+        let results =
+            generator.generate(&chunk.iter().map(|r| (r.graph, r.key)).collect::<Vec<_>>())?;
+        let written = chunk
+            .par_iter()
+            .zip(&results)
+            .map(|(request, sample)| write(&out, request, sample, &vocabulary));
         let paths = written.collect::<anyhow::Result<Vec<_>>>()?;
         for ((request, sample), path) in chunk.iter().zip(results).zip(paths) {
             bar.suspend(|| {
@@ -87,8 +95,14 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
                 writeln!(io::stdout(), "{}", path.display())
             })?;
             if tiles.len() < SHEET_TILES {
-                let images = [sample.layout.color_image(&vocabulary)].into_iter().chain(sample.picture).collect();
-                tiles.push(Tile { images, caption: format!("{}: {}", request.name, request.graph.describe(&vocabulary)) });
+                let images = [sample.layout.color_image(&vocabulary)]
+                    .into_iter()
+                    .chain(sample.picture)
+                    .collect();
+                tiles.push(Tile {
+                    images,
+                    caption: format!("{}: {}", request.name, request.graph.describe(&vocabulary)),
+                });
             }
         }
         bar.inc(chunk.len() as u64);
@@ -112,7 +126,8 @@ fn choose_renderer(
     if arguments.no_image {
         return Ok(None);
     }
-    let renderer = RendererModel::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
+    let renderer =
+        RendererModel::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
     let mut names = classes.iter().map(|&class| vocabulary.name(class));
     match names.find(|name| renderer.vocabulary.find(name).is_err()) {
         None => Ok(Some(renderer)),
@@ -136,7 +151,9 @@ fn warn_of_doubtful_input(graphs: &[Graph], classes: &BTreeSet<usize>, model: &L
     for &class in classes {
         if let Some(count) = model.class_counts.get(class).filter(|&&count| count < RARE) {
             let name = model.vocabulary.name(class);
-            eprintln!("warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong");
+            eprintln!(
+                "warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong"
+            );
         }
     }
 }
@@ -152,16 +169,25 @@ fn warn_of_faults(Request { name, graph, .. }: &Request, sample: &Sample, vocabu
 }
 
 /// Writes a sample's files, and gives the one to look at.
-fn write(out: &Path, request: &Request, sample: &Sample, vocabulary: &Vocabulary) -> anyhow::Result<PathBuf> {
+fn write(
+    out: &Path,
+    request: &Request,
+    sample: &Sample,
+    vocabulary: &Vocabulary,
+) -> anyhow::Result<PathBuf> {
     let path = |ending: &str| out.join(format!("{}.{ending}", request.name));
     let report = serde_json::to_string_pretty(&sample.layout.report(request.graph, vocabulary))?;
-    std::fs::write(path("json"), report + "\n").with_context(|| format!("cannot write {}", path("json").display()))?;
+    std::fs::write(path("json"), report + "\n")
+        .with_context(|| format!("cannot write {}", path("json").display()))?;
     save(&sample.layout.instance_image(), path("instances.png"))?;
     let layout = save(&sample.layout.color_image(vocabulary), path("layout.png"))?;
     sample.picture.as_ref().map_or(Ok(layout), |picture| save(picture, path("png")))
 }
 
-fn save<P: PixelWithColorType>(image: &ImageBuffer<P, Vec<P::Subpixel>>, path: PathBuf) -> anyhow::Result<PathBuf>
+fn save<P: PixelWithColorType>(
+    image: &ImageBuffer<P, Vec<P::Subpixel>>,
+    path: PathBuf,
+) -> anyhow::Result<PathBuf>
 where
     [P::Subpixel]: EncodableLayout,
 {

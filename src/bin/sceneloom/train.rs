@@ -11,7 +11,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sceneloom::autograd::Precision;
 use sceneloom::data::Options;
 use sceneloom::models::{Architecture, Model};
-use sceneloom::train::{Checkpoint, LayoutRecipe, Progress, Recipe, RendererRecipe, Run, Settings, Splits, Start};
+use sceneloom::train::{
+    Checkpoint, LayoutRecipe, Progress, Recipe, RendererRecipe, Run, Settings, Splits, Start,
+};
 
 use crate::Device;
 use crate::data_options::{AugmentOptions, DataOptions, open_split};
@@ -94,7 +96,8 @@ impl Arguments {
     }
 
     fn start<R: Recipe>(&self) -> anyhow::Result<Start<R>> {
-        let mut recipe = Settings::<R>::open(self.recipe.as_deref().unwrap_or(Path::new("default")))?;
+        let mut recipe =
+            Settings::<R>::open(self.recipe.as_deref().unwrap_or(Path::new("default")))?;
         let Some(initial) = self.init.as_ref().map(Model::open).transpose()? else {
             return Ok(Start::Fresh(self.settings(recipe)?));
         };
@@ -110,7 +113,10 @@ impl Arguments {
         saved.data = Options { cache: asked.data.cache.clone(), ..saved.data.clone() };
         let mut comparable = asked;
         comparable.schedule.steps = saved.schedule.steps;
-        ensure!(comparable == *saved, "these settings differ from the run's; --resume needs none but --out");
+        ensure!(
+            comparable == *saved,
+            "these settings differ from the run's; --resume needs none but --out"
+        );
         Ok(Start::Resume(checkpoint))
     }
 }
@@ -125,13 +131,16 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         arguments.start()?
     };
     let settings = start.settings();
-    let open = |split| open_split(folder.as_deref(), split, settings.recipe.architecture().size(), &settings.data);
+    let open = |split| {
+        open_split(folder.as_deref(), split, settings.recipe.architecture().size(), &settings.data)
+    };
     let data = Splits { training: open("train")?, validation: open("val")?, folder };
     let gpu = device.open()?;
     eprintln!("{}\nCompiling kernels for {}", data.training.summary(), gpu.adapter());
 
     let mut run = Run::new(&gpu, start, &data, out)?;
-    run.checkpoint_every = arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
+    run.checkpoint_every =
+        arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
     let (done, total) = run.steps();
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {per_sec:9!} {eta} {wide_msg}")?;
     let bar = ProgressBar::new(total as u64).with_style(style).with_position(done as u64);
@@ -141,12 +150,20 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         bar.set_message(listed(losses));
         if let Some(scores) = scores {
             let shown = if scores.is_empty() { losses } else { scores };
-            bar.suspend(|| eprintln!("step {step}, {:.0} s: {}", bar.elapsed().as_secs_f64(), listed(shown)));
+            bar.suspend(|| {
+                eprintln!("step {step}, {:.0} s: {}", bar.elapsed().as_secs_f64(), listed(shown))
+            });
         }
-        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     })?;
     bar.finish_and_clear();
-    if let (step, total) = run.steps() && step < total {
+    if let (step, total) = run.steps()
+        && step < total
+    {
         bail!("interrupted, and saved at step {step}; go on with --resume");
     }
     Ok(writeln!(io::stdout(), "{}", out.join("model.safetensors").display())?)

@@ -23,13 +23,8 @@ const PHOTO_WORDS: [&str; 4] = ["img", "image", "photo", "jpegimage"];
 const PANOPTIC_WORDS: [&str; 1] = ["panoptic"];
 /// COCO's other tasks, whose files lie beside the ones with masks.
 const OTHER_TASK_WORDS: [&str; 3] = ["caption", "keypoint", "info"];
-const CLASS_LIST_NAMES: [&str; 5] = [
-    "categories",
-    "classes",
-    "class_names",
-    "classnames",
-    "labels",
-];
+const CLASS_LIST_NAMES: [&str; 5] =
+    ["categories", "classes", "class_names", "classnames", "labels"];
 
 /// The files of a split. Finding them is quick, and reads no labels.
 pub struct Source<'a> {
@@ -46,15 +41,8 @@ impl<'a> Source<'a> {
     pub fn find(folder: &'a Folder, split: &str, options: &Options) -> Result<Self> {
         let (mut labels, unreadable) = coco_files(folder, options.format);
         let mut class_file = None;
-        if labels.is_empty()
-            && options
-                .format
-                .is_none_or(|format| format == Format::LabelMaps)
-        {
-            class_file = options
-                .class_file
-                .clone()
-                .or_else(|| find_class_file(folder));
+        if labels.is_empty() && options.format.is_none_or(|format| format == Format::LabelMaps) {
+            class_file = options.class_file.clone().or_else(|| find_class_file(folder));
             labels = label_folders(folder, class_file.is_some());
             if !labels.is_empty() && class_file.is_none() {
                 let problem = "the label maps have no class list; add categories.json, or \
@@ -66,23 +54,15 @@ impl<'a> Source<'a> {
             return Err(unreadable.unwrap_or_else(|| Error::UnknownFormat(folder.root.clone())));
         }
 
-        let (own_split, part) =
-            splits::resolve(&labels, split).map_err(|available| Error::UnknownSplit {
-                folder: folder.root.clone(),
-                split: split.into(),
-                available,
-            })?;
+        let (own_split, part) = splits::resolve(&labels, split).map_err(|available| {
+            Error::UnknownSplit { folder: folder.root.clone(), split: split.into(), available }
+        })?;
         let mut others: Vec<_> = folder.image_folders.iter().collect();
         others.retain(|place| labels.iter().all(|labels| labels.path != place.path));
         others.retain(|place| own_split.is_none() || place.is_in(own_split) || place.is_in(None));
         others.sort_by_key(|place| (!place.is_in(own_split), !place.is_named(&PHOTO_WORDS)));
         labels.retain(|place| place.is_in(own_split));
-        Ok(Self {
-            part,
-            labels,
-            class_file,
-            others,
-        })
+        Ok(Self { part, labels, class_file, others })
     }
 
     /// Every file that the reader may depend on.
@@ -92,17 +72,12 @@ impl<'a> Source<'a> {
             images => images,
         };
         let files = self.labels.iter().chain(&self.others).flat_map(files_of);
-        files
-            .chain(&self.class_file)
-            .map(PathBuf::as_path)
-            .collect()
+        files.chain(&self.class_file).map(PathBuf::as_path).collect()
     }
 
     pub fn reader(&self, options: &Options) -> Result<Box<dyn Reader + 'a>> {
         let is_beside_json = |place: &Place| {
-            self.labels
-                .iter()
-                .any(|json| json.path.with_extension("") == place.path)
+            self.labels.iter().any(|json| json.path.with_extension("") == place.path)
         };
         let is_map = |place: &&Place| {
             let words = [&LABEL_WORDS[..], &INSTANCE_WORDS, &PANOPTIC_WORDS].concat();
@@ -115,13 +90,7 @@ impl<'a> Source<'a> {
             return coco::reader(&self.labels, &maps, &photos, options);
         };
         maps.retain(|place| place.is_named(&INSTANCE_WORDS));
-        Ok(Box::new(LabelMaps::new(
-            &self.labels,
-            &maps,
-            &photos,
-            class_file,
-            options,
-        )?))
+        Ok(Box::new(LabelMaps::new(&self.labels, &maps, &photos, class_file, options)?))
     }
 }
 
@@ -139,9 +108,8 @@ fn coco_files(folder: &Folder, format: Option<Format>) -> (Vec<&Place>, Option<E
             Err(error) => unreadable = unreadable.or(Some(error)),
         }
     }
-    let (panoptic, plain): (Vec<_>, Vec<_>) = files
-        .iter()
-        .partition(|place| place.is_named(&PANOPTIC_WORDS));
+    let (panoptic, plain): (Vec<_>, Vec<_>) =
+        files.iter().partition(|place| place.is_named(&PANOPTIC_WORDS));
     let chosen = match format {
         Some(Format::LabelMaps) => Vec::new(),
         None if plain.is_empty() => panoptic,
@@ -153,10 +121,7 @@ fn coco_files(folder: &Folder, format: Option<Format>) -> (Vec<&Place>, Option<E
 
 /// The folders named as labels. Failing those, a class list vouches for any folder of PNGs.
 fn label_folders(folder: &Folder, has_class_list: bool) -> Vec<&Place> {
-    let candidates = folder
-        .image_folders
-        .iter()
-        .filter(|place| !place.is_named(&INSTANCE_WORDS));
+    let candidates = folder.image_folders.iter().filter(|place| !place.is_named(&INSTANCE_WORDS));
     let (named, mut unnamed): (Vec<_>, Vec<_>) =
         candidates.partition(|place| place.is_named(&LABEL_WORDS));
     unnamed
@@ -167,19 +132,9 @@ fn label_folders(folder: &Folder, has_class_list: bool) -> Vec<&Place> {
 /// The class list nearest the top of the folder. JSON wins over text, since it can say more.
 fn find_class_file(folder: &Folder) -> Option<PathBuf> {
     let is_list = |path: &&PathBuf| {
-        let stem = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
         CLASS_LIST_NAMES.iter().any(|name| stem.ends_with(name))
     };
-    let lists = folder
-        .documents
-        .iter()
-        .map(|place| &place.path)
-        .filter(is_list);
-    lists
-        .min_by_key(|path| (path.components().count(), !has_extension(path, &["json"])))
-        .cloned()
+    let lists = folder.documents.iter().map(|place| &place.path).filter(is_list);
+    lists.min_by_key(|path| (path.components().count(), !has_extension(path, &["json"]))).cloned()
 }
