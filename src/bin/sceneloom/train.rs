@@ -150,9 +150,8 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         bar.set_message(listed(losses));
         if let Some(scores) = scores {
             let shown = if scores.is_empty() { losses } else { scores };
-            bar.suspend(|| {
-                eprintln!("step {step}, {:.0} s: {}", bar.elapsed().as_secs_f64(), listed(shown))
-            });
+            let seconds = bar.elapsed().as_secs();
+ bar.suspend(|| eprintln!("step {step}, {seconds} s: {}", listed(shown)));
         }
         if INTERRUPTED.load(Ordering::Relaxed) {
             ControlFlow::Break(())
