@@ -22,7 +22,8 @@ struct State {
     overflowed: atomic<u32>,
     // What `advance` decides for `update`. A gradient scale of zero skips the step.
     gradient_scale: f32,
-    step_size: f32,
+    // 1 - decay^steps, for each moment. As a running mean of ones it is exact where `pow` is not.
+    first_correction: f32,
     second_correction: f32,
     average_decay: f32,
 }
@@ -43,14 +44,15 @@ const LARGEST_SCALE = 16777216.0;
 @compute @workgroup_size(GROUP)
 fn inspect(at: Invocation) {
     let index = item_index(at);
-    if index < params.items && !is_finite(gradients[index]) {
+    // A square that overflows would spoil the second moment for good.
+    if index < params.items && !is_finite(gradients[index] * gradients[index]) {
         atomicStore(&state.overflowed, 1u);
     }
 }
 
-// WGSL leaves pow(0, n) undefined.
-fn correction(decay: f32) -> f32 {
-    return 1.0 - select(0.0, pow(decay, state.steps), decay > 0.0);
+// Not `mix`, which may subtract two near-equal numbers to find the new value's small share.
+fn decayed(mean: vec4f, value: vec4f, decay: f32) -> vec4f {
+    return fma(vec4f(1.0 - decay), value, decay * mean);
 }
 
 @compute @workgroup_size(1)
@@ -65,8 +67,8 @@ fn advance() {
     }
     state.steps += 1.0;
     state.gradient_scale = 1.0 / scale;
-    state.step_size = learning_rate[0] / correction(params.first_decay);
-    state.second_correction = 1.0 / correction(params.second_decay);
+    state.first_correction += (1.0 - params.first_decay) * (1.0 - state.first_correction);
+    state.second_correction += (1.0 - params.second_decay) * (1.0 - state.second_correction);
     // Early on, the average forgets the initial weights faster.
     state.average_decay = min(params.average_decay, state.steps / (state.steps + 9.0));
     state.steps_at_scale += 1.0;
@@ -83,9 +85,10 @@ fn update(at: Invocation) {
         return;
     }
     let gradient = gradients[index] * state.gradient_scale;
-    let first = mix(gradient, first_moments[index], params.first_decay);
-    let second = mix(gradient * gradient, second_moments[index], params.second_decay);
-    let weight = weights[index] - state.step_size * first / (sqrt(second * state.second_correction) + EPSILON);
+    let first = decayed(first_moments[index], gradient, params.first_decay);
+    let second = decayed(second_moments[index], gradient * gradient, params.second_decay);
+    let step_size = learning_rate[0] / state.first_correction;
+    let weight = weights[index] - step_size * first / (sqrt(second / state.second_correction) + EPSILON);
     first_moments[index] = first;
     second_moments[index] = second;
     weights[index] = weight;
