@@ -50,19 +50,19 @@ fn sweep(side: u32) {
     let count = select(params.width, params.height, axis == 1u);
     var peak = -3e38;
     var leader = 0u;
-    var covered = 0.0;
+    var empty = 0.0;
     var mass = vec2f();
     for (var step = 0u; step < count; step++) {
         let i = select(step, count - 1u - step, side >= 2u);
         let line = lines[axis][i];
         leader = select(leader, i, line.peak > peak);
         peak = max(peak, line.peak);
-        covered += peak;
+        empty += 1.0 - peak;
         mass += line.mass * vec2f(1.0, (f32(i) + 0.5) / f32(count));
         reigns[side][i] = 0.0;
         reigns[side][leader] += 1.0;
     }
-    margins[side] = 1.0 - covered / f32(count);
+    margins[side] = empty / f32(count);
     masses[side] = mass;
 }
 
