@@ -23,7 +23,7 @@ impl Tape {
     ) -> Vec<Option<Tensor<'t>>> {
         output
             .require(seed.shape() == output.shape(), "gradients", || "a seed of that shape".into());
-        if !targets.iter().chain([&output]).all(|tensor| std::ptr::eq(tensor.tape, self)) {
+        if !targets.iter().chain([&output, &seed]).all(|tensor| std::ptr::eq(tensor.tape, self)) {
             self.refuse("gradients", "a tensor comes from another tape".into());
         }
         if self.mistake.borrow().is_some() {
@@ -40,7 +40,8 @@ impl Tape {
         let mut gradients: Vec<Option<Tensor>> = vec![None; nodes.len()];
         gradients[output.id()] = Some(seed);
         for (id, node) in nodes.iter().enumerate().rev() {
-            let Some(upstream) = gradients[id] else { continue };
+            let leads_on = node.inputs.iter().any(|input| follows_target[input.slot.0]);
+            let Some(upstream) = gradients[id].filter(|_| leads_on) else { continue };
             let inputs: Vec<Tensor> =
                 node.inputs.iter().map(|&operand| Tensor { tape: self, operand }).collect();
             let rule = Rule {
