@@ -2,7 +2,7 @@
 
 use super::tape::{Node, Op};
 use super::{Precision, Tape, Target, check, fusion};
-use crate::gpu::{Gpu, Home, Plan, Program, Result, Slot};
+use crate::gpu::{Error, Gpu, Home, Plan, Program, Result, Slot};
 use crate::kernels::{Job, Operand};
 
 /// Control over compilation, for tests and measurements.
@@ -42,7 +42,10 @@ impl Tape {
     pub fn compile_with(&self, gpu: &Gpu, options: Options) -> Result<Program> {
         let offered = gpu.capabilities().matrices;
         if options.target.device.matrices.is_some_and(|matrices| Some(matrices) != offered) {
-            self.refuse("compile", "this device does not have the target's matrices".into());
+            return Err(Error::invalid(
+                "compile",
+                "this device does not have the target's matrices",
+            ));
         }
         Program::build(gpu, self.plan(options)?, options.audit)
     }
