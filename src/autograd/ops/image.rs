@@ -4,6 +4,9 @@ use crate::autograd::{Convolution, Shape, Tensor};
 use crate::kernels::conv::Pass;
 use crate::kernels::{Kernel, resample};
 
+/// The largest stride or padding. Kernels multiply them in 32 bits.
+const LARGEST_STEP: usize = 256;
+
 impl Tensor<'_> {
     /// Cross-correlates with a filter of shape [kernel, kernel, input channels, output channels].
     pub fn conv(self, filter: Self, convolution: Convolution) -> Self {
@@ -30,6 +33,9 @@ impl Tensor<'_> {
         };
         self.require(filter.shape() == needed, "conv", || {
             format!("a filter of {needed}, not {}", filter.shape())
+        });
+        self.require(convolution.stride.max(convolution.padding) <= LARGEST_STEP, "conv", || {
+            format!("a stride and padding of at most {LARGEST_STEP}")
         });
         self.require(!sides.contains(&None), "conv", || format!("room for {convolution:?}"));
         let [height, width] = sides.map(|side| side.unwrap_or(1));

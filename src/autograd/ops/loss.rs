@@ -22,6 +22,8 @@ impl Verdict {
 
 impl<'t> Tensor<'t> {
     fn loss(self, cost: Cost, second: Option<Self>, divisor: Extent) -> Self {
+        let fits = u32::try_from(divisor.capacity()).is_ok();
+        self.require(fits, "loss", || "a divisor that fits 32 bits".into());
         let inputs: Vec<Self> = [self].into_iter().chain(second).collect();
         self.tape.kernel(Kernel::Loss(Loss { cost, divisor }), &inputs, Shape::scalar())
     }
