@@ -87,8 +87,9 @@ impl<'t> Scope<'t> {
 
     /// A tensor that the optimiser changes.
     pub fn parameter(&self, name: &str, shape: Shape, init: Init) -> Tensor<'t> {
+        let offset = self.declare(name, shape, init);
         self.once(name, || {
-            let (tensor, offset) = self.declare(name, shape, init);
+            let tensor = self.stored(offset, shape);
             self.binding.learned.borrow_mut().push((tensor, offset));
             tensor
         })
@@ -96,7 +97,8 @@ impl<'t> Scope<'t> {
 
     /// A tensor that is saved and averaged with the weights, but gets no gradient.
     pub fn state(&self, name: &str, shape: Shape, init: Init) -> Tensor<'t> {
-        self.once(name, || self.declare(name, shape, init).0)
+        let offset = self.declare(name, shape, init);
+        self.once(name, || self.stored(offset, shape))
     }
 
     /// The tensor of that name, which `make` gives the first time.
@@ -108,10 +110,14 @@ impl<'t> Scope<'t> {
         tensor
     }
 
-    fn declare(&self, name: &str, shape: Shape, init: Init) -> (Tensor<'t>, usize) {
+    /// The tensor's offset in the weights. Every use of a name must ask for the same shape.
+    fn declare(&self, name: &str, shape: Shape, init: Init) -> usize {
         let Binding { tape, weights, .. } = *self.binding;
         let offset = weights.declare(&format!("{}{name}", self.path), shape, init);
-        let offset = offset.map_err(|mistake| tape.fail(mistake)).unwrap_or(0);
-        (tape.stored(&weights.storage, offset, shape), offset)
+        offset.map_err(|mistake| tape.fail(mistake)).unwrap_or(0)
+    }
+
+    fn stored(&self, offset: usize, shape: Shape) -> Tensor<'t> {
+        self.tape().stored(&self.binding.weights.storage, offset, shape)
     }
 }
