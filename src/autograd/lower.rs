@@ -57,7 +57,8 @@ impl Tape {
         }
         let nodes = self.nodes.borrow();
         let steps = fusion::schedule(&nodes, options.fuse);
-        let mut plan = Plan { counters: self.counters.borrow().clone(), ..Plan::default() };
+        let counters = self.counters.borrow().clone();
+        let mut plan = Plan { origin: self.origin, counters, ..Plan::default() };
         for (node, step) in nodes.iter().zip(&steps) {
             let (words, home) = match (node.op, step) {
                 (Op::Indices, _) => (node.shape.pixels().capacity(), Home::Own),

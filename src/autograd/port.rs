@@ -1,16 +1,16 @@
 //! Writing and reading a program's tensors from the host.
 
 use super::{Indices, Shape, Tensor};
-use crate::gpu::{Error, Home, Program, Result};
+use crate::gpu::{Error, Home, Origin, Program, Result};
 use crate::kernels::Operand;
 
 /// Names a tensor of a compiled program. It outlives the tape.
 #[derive(Clone, Copy, Debug)]
-pub struct Port(Operand);
+pub struct Port(Operand, Origin);
 
 /// Names the indices of a compiled program. It outlives the tape.
 #[derive(Clone, Copy, Debug)]
-pub struct IndexPort(Operand);
+pub struct IndexPort(Operand, Origin);
 
 impl Port {
     /// The tensor's dimensions.
@@ -33,28 +33,32 @@ impl Tensor<'_> {
         if matches!(home, Home::Shared) {
             *home = Home::Own;
         }
-        Port(self.operand)
+        Port(self.operand, self.tape.origin)
     }
 }
 
 impl Indices<'_> {
     /// The handle by which to write them.
     pub fn port(self) -> IndexPort {
-        IndexPort(self.0.operand)
+        IndexPort(self.0.operand, self.0.tape.origin)
     }
 }
 
 impl Program {
     /// Sets the first rows of an input, for the runs that follow.
     pub fn write(&mut self, port: Port, values: &[f32]) -> Result<()> {
+        self.check_port(port.1, port.0.slot)?;
         whole_rows(port.shape(), values.len())?;
-        self.upload(port.0.slot, bytemuck::cast_slice(&port.shape().pad(values)))
+        self.upload(port.0.slot, bytemuck::cast_slice(&port.shape().pad(values)));
+        Ok(())
     }
 
     /// Sets the first rows of some indices, for the runs that follow.
     pub fn write_indices(&mut self, port: IndexPort, values: &[u32]) -> Result<()> {
+        self.check_port(port.1, port.0.slot)?;
         whole_rows(port.shape(), values.len())?;
-        self.upload(port.0.slot, bytemuck::cast_slice(values))
+        self.upload(port.0.slot, bytemuck::cast_slice(values));
+        Ok(())
     }
 
     /// Writes an array to each port. Where a port's rows are a counter, it becomes the rows written.
@@ -74,6 +78,7 @@ impl Program {
 
     /// The live rows of a tensor. It waits for the runs submitted so far.
     pub fn read(&self, port: Port) -> Result<Vec<f32>> {
+        self.check_port(port.1, port.0.slot)?;
         let padded = self.download(port.0.slot, 4 * self.live(port.shape().quads()))?;
         Ok(if port.shape().channels.is_multiple_of(4) {
             padded

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 
-use crate::gpu::{Error, Extent, Home, Slot, Storage};
+use crate::gpu::{Error, Extent, Home, Origin, Slot, Storage};
 use crate::kernels::{Activation, Kernel, Operand, Shape};
 
 /// A list of operations, in the order that they will run.
 #[derive(Default)]
 pub struct Tape {
+    pub(super) origin: Origin,
     /// A node's number is also its slot in the plan.
     pub(super) nodes: RefCell<Vec<Node>>,
     pub(super) counters: RefCell<Vec<usize>>,

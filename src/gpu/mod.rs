@@ -21,7 +21,7 @@ pub use device::{Capabilities, Gpu, Matrices};
 pub use error::{Error, Result};
 pub use extent::Extent;
 pub use plan::Plan;
-pub(crate) use plan::{Home, Launch, Slot};
+pub(crate) use plan::{Home, Launch, Origin, Slot};
 pub use program::Program;
 pub use shader::Variant;
 pub use storage::Storage;

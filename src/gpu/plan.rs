@@ -1,6 +1,7 @@
 //! Work for the device, as plain data.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::shader::Literal;
 use super::{Error, Extent, Result, Storage, Variant};
@@ -8,6 +9,7 @@ use super::{Error, Extent, Result, Storage, Variant};
 /// The buffers and kernel launches of a program. Making one needs no device.
 #[derive(Default)]
 pub struct Plan {
+    pub(crate) origin: Origin,
     pub(crate) slots: Vec<Reservation>,
     pub(crate) launches: Vec<Launch>,
     /// The capacity of each counter.
@@ -36,6 +38,17 @@ impl Plan {
         let bytes = (words.max(1).div_ceil(4) as u64).saturating_mul(16);
         self.slots.push(Reservation { name, bytes, home });
         Slot(self.slots.len() - 1)
+    }
+}
+
+/// Tells one numbering of slots from another. Each default value is a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Origin(u64);
+
+impl Default for Origin {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::memory::{Memory, Region};
+use super::memory::Memory;
 use super::pipeline::{Pipeline, Resource};
 use super::plan::Parameter;
-use super::{Error, Extent, Gpu, Home, Launch, Plan, Result, Slot};
+use super::{Error, Extent, Gpu, Home, Launch, Origin, Plan, Result, Slot};
 
 /// The room that each uniform struct gets: the offset alignment that every device accepts.
 const UNIFORM_WORDS: usize = 64;
@@ -120,24 +120,25 @@ impl Program {
         extent.live(&self.counts)
     }
 
-    pub(crate) fn upload(&self, slot: Slot, bytes: &[u8]) -> Result<()> {
-        let region = self.host_region(slot, bytes.len() as u64)?;
+    /// Fails unless the host may write and read `slot`. It comes before either.
+    pub(crate) fn check_port(&self, origin: Origin, slot: Slot) -> Result<()> {
+        let home = self.plan.slots.get(slot.0).map(|reserved| &reserved.home);
+        let problem = match home {
+            _ if origin != self.plan.origin => "it comes from another tape",
+            None | Some(Home::Shared) => "it was not taken before this program was compiled",
+            Some(_) => return Ok(()),
+        };
+        Err(Error::invalid("port", problem))
+    }
+
+    pub(crate) fn upload(&self, slot: Slot, bytes: &[u8]) {
+        let region = self.memory.region(slot);
         self.gpu.0.queue.write_buffer(&region.buffer, region.offset, bytes);
-        Ok(())
     }
 
     pub(crate) fn download(&self, slot: Slot, words: usize) -> Result<Vec<f32>> {
-        let region = self.host_region(slot, 4 * words as u64)?;
+        let region = self.memory.region(slot);
         self.gpu.download(&region.buffer, region.offset, 4 * words as u64)
-    }
-
-    fn host_region(&self, slot: Slot, bytes: u64) -> Result<&Region> {
-        match self.plan.slots.get(slot.0) {
-            Some(reserved) if !matches!(reserved.home, Home::Shared) && bytes <= reserved.bytes => {
-                Ok(self.memory.region(slot))
-            }
-            _ => Err(Error::invalid("port", "it was not taken before this program was compiled")),
-        }
     }
 
     pub(super) fn dispatch(&self, pass: &mut wgpu::ComputePass, index: usize) {
