@@ -20,29 +20,19 @@ fn stripes() -> TempDir {
     fs::write(data.join("classes.txt"), "sky\nmountain\nsea\nsand\n").unwrap();
     for classes in 1..=4 {
         let map = GrayImage::from_fn(12, 12, |_, y| Luma([(y * classes / 12) as u8]));
-        map.save(data.join(format!("labels/{classes}.png")))
-            .unwrap();
+        map.save(data.join(format!("labels/{classes}.png"))).unwrap();
     }
-    RgbImage::from_pixel(12, 12, PHOTO)
-        .save(data.join("images/3.png"))
-        .unwrap();
+    RgbImage::from_pixel(12, 12, PHOTO).save(data.join("images/3.png")).unwrap();
     folder
 }
 
 /// The exit code, standard output and standard error.
 fn inspect(folder: &TempDir, arguments: &str) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sceneloom"));
-    command
-        .current_dir(folder)
-        .args(["inspect", "--cache", "cache"])
-        .args(arguments.split(' '));
+    command.current_dir(folder).args(["inspect", "--cache", "cache"]).args(arguments.split(' '));
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    (
-        output.status.code().unwrap(),
-        text(output.stdout),
-        text(output.stderr),
-    )
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }
 
 fn counts(folder: &TempDir, arguments: &str) -> Value {
@@ -63,27 +53,16 @@ fn it_reports_the_format_and_counts_and_draws_a_sheet() {
     ] {
         assert!(report.contains(line), "{report}");
     }
-    let sheet = image::open(folder.path().join("inspect.png"))
-        .unwrap()
-        .into_rgb8();
-    assert_eq!(
-        sheet.pixels().filter(|&&pixel| pixel == PHOTO).count(),
-        128 * 128
-    );
+    let sheet = image::open(folder.path().join("inspect.png")).unwrap().into_rgb8();
+    assert_eq!(sheet.pixels().filter(|&&pixel| pixel == PHOTO).count(), 128 * 128);
 }
 
 #[test]
 fn json_has_the_counts_under_the_options_given() {
     let folder = stripes();
     let found = counts(&folder, "--min-objects 2 --max-objects 3");
-    assert_eq!(
-        [&found["images"], &found["scenes"], &found["objects"]],
-        [4, 2, 5]
-    );
-    assert_eq!(
-        found["skipped"],
-        json!({"too_few_objects": 1, "too_many_objects": 1})
-    );
+    assert_eq!([&found["images"], &found["scenes"], &found["objects"]], [4, 2, 5]);
+    assert_eq!(found["skipped"], json!({"too_few_objects": 1, "too_many_objects": 1}));
     assert_eq!(found["classes"], json!({"sky": 2, "mountain": 2, "sea": 1}));
     assert!(!folder.path().join("inspect.png").exists());
     assert_eq!(counts(&folder, "--split train")["images"], 3);
@@ -108,11 +87,7 @@ fn bad_input_gets_one_message() {
         ("data --id-offset 1", "no category has the value 3"),
     ] {
         let (code, report, message) = inspect(&folder, arguments);
-        assert_eq!(
-            (code, report.as_str(), message.lines().count()),
-            (1, "", 1),
-            "{message}"
-        );
+        assert_eq!((code, report.as_str(), message.lines().count()), (1, "", 1), "{message}");
         assert!(message.contains(problem), "{message}");
     }
 }

@@ -24,11 +24,7 @@ fn score_true_layouts(dataset: &Dataset, size: usize) -> LayoutScorer {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let mut scorer = LayoutScorer::default();
     for layout in (0..dataset.len()).map(|index| dataset.layout(index, size)) {
-        scorer.add(
-            &layout.random_graph(&mut rng),
-            &SoftLayout::from(&layout),
-            None,
-        );
+        scorer.add(&layout.random_graph(&mut rng), &SoftLayout::from(&layout), None);
     }
     scorer
 }
@@ -45,14 +41,8 @@ fn outdoor_true_layouts_score_as_the_floor() {
     let scores = reference.finish(&reference);
     assert!((scores.coverage - 0.967).abs() < 0.002, "{scores:?}");
     assert!(scores.visibility > 0.995, "{scores:?}");
-    assert_eq!(
-        (scores.overlap, scores.decisiveness, scores.relation_score),
-        (0.0, 1.0, 1.0)
-    );
-    let floor = score_true_layouts(&train, 32)
-        .finish(&reference)
-        .shape_distance
-        .unwrap();
+    assert_eq!((scores.overlap, scores.decisiveness, scores.relation_score), (0.0, 1.0, 1.0));
+    let floor = score_true_layouts(&train, 32).finish(&reference).shape_distance.unwrap();
     assert!((floor - 0.126).abs() < 0.01, "{floor}");
 }
 
@@ -75,42 +65,25 @@ fn coco_scenes_and_relations_are_sg2ims() {
         let Expected { scenes } = serde_json::from_slice(&json).unwrap();
         let dataset = open("coco", split);
         assert_eq!((dataset.len(), scenes.len()), (count, count));
-        assert_eq!(
-            (dataset.vocabulary().len(), dataset.picture_count()),
-            (171, photos)
-        );
+        assert_eq!((dataset.vocabulary().len(), dataset.picture_count()), (171, photos));
 
         let mut agreements = Vec::new();
         for (index, scene) in scenes.iter().enumerate() {
-            assert_eq!(
-                dataset.name(index).unwrap(),
-                format!("{:012}", scene.image_id)
-            );
+            assert_eq!(dataset.name(index).unwrap(), format!("{:012}", scene.image_id));
             let layout = dataset.layout(index, 128);
-            let names: Vec<_> = layout
-                .classes
-                .iter()
-                .map(|&k| dataset.vocabulary().name(k))
-                .collect();
+            let names: Vec<_> =
+                layout.classes.iter().map(|&k| dataset.vocabulary().name(k)).collect();
             assert_eq!(names, scene.objects);
             let regions = layout.regions();
             agreements.extend(scene.relationships.iter().map(
                 |&(subject, ref relation, object)| {
-                    Edge {
-                        subject,
-                        relation: relation.parse().unwrap(),
-                        object,
-                    }
-                    .holds(&regions)
+                    Edge { subject, relation: relation.parse().unwrap(), object }.holds(&regions)
                 },
             ));
         }
         let share =
             agreements.iter().filter(|&&agrees| agrees).count() as f64 / agreements.len() as f64;
-        println!(
-            "{split}: {share:.4} of {} relations agree",
-            agreements.len()
-        );
+        println!("{split}: {share:.4} of {} relations agree", agreements.len());
         assert!(share >= 0.95);
     }
 }
@@ -118,11 +91,7 @@ fn coco_scenes_and_relations_are_sg2ims() {
 #[test]
 #[ignore = "needs SCENELOOM_TEST_DATA"]
 fn panoptic_and_spade_samples_are_read() {
-    let options = Options {
-        val_share: 0.0,
-        max_objects: 64,
-        ..Options::default()
-    };
+    let options = Options { val_share: 0.0, max_objects: 64, ..Options::default() };
     for (name, format, images, classes) in [
         ("panoptic", "COCO panoptic", 2, 133),
         ("coco-label-maps", "COCO-Stuff label maps", 13, 182),
@@ -131,11 +100,7 @@ fn panoptic_and_spade_samples_are_read() {
         let summary = dataset.summary();
         assert_eq!((summary.format.as_str(), summary.images), (format, images));
         assert_eq!(dataset.vocabulary().len(), classes);
-        assert!(
-            summary.classes.contains_key("person"),
-            "{:?}",
-            summary.classes
-        );
+        assert!(summary.classes.contains_key("person"), "{:?}", summary.classes);
     }
 }
 
@@ -144,8 +109,5 @@ fn panoptic_and_spade_samples_are_read() {
 fn sg2ims_example_graphs_are_read() {
     let file = data("graphs/figure_5_coco.json");
     let graphs = Graph::read_all(file.to_str().unwrap(), open("coco", "val").vocabulary()).unwrap();
-    assert_eq!(
-        (graphs.len(), graphs[0].objects.len(), graphs[0].edges.len()),
-        (8, 8, 8)
-    );
+    assert_eq!((graphs.len(), graphs[0].objects.len(), graphs[0].edges.len()), (8, 8, 8));
 }

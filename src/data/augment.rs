@@ -21,11 +21,7 @@ pub struct Augment {
 
 impl Default for Augment {
     fn default() -> Self {
-        Self {
-            flip: false,
-            min_crop: 1.0,
-            fill_void: false,
-        }
+        Self { flip: false, min_crop: 1.0, fill_void: false }
     }
 }
 
@@ -40,24 +36,14 @@ pub(super) struct Window {
 
 impl Window {
     pub fn whole(side: usize) -> Self {
-        Self {
-            left: 0,
-            top: 0,
-            side,
-            mirrored: false,
-        }
+        Self { left: 0, top: 0, side, mirrored: false }
     }
 
     pub fn random(rng: &mut impl Rng, full_side: usize, augment: &Augment) -> Self {
         let smallest = (augment.min_crop * full_side as f32).ceil() as usize;
         let side = rng.random_range(smallest.clamp(1, full_side)..=full_side);
         let [left, top] = [(); 2].map(|()| rng.random_range(0..=full_side - side));
-        Self {
-            left,
-            top,
-            side,
-            mirrored: augment.flip && rng.random(),
-        }
+        Self { left, top, side, mirrored: augment.flip && rng.random() }
     }
 
     /// What the window shows of `layout`, with a side of `size`.
@@ -121,10 +107,7 @@ pub(super) fn drop_slivers(layout: &mut Layout, min_pixels: usize) {
         }
     }
     if kept.len() < layout.classes.len() {
-        layout
-            .owners
-            .iter_mut()
-            .for_each(|owner| *owner = renumbered[usize::from(*owner)]);
+        layout.owners.iter_mut().for_each(|owner| *owner = renumbered[usize::from(*owner)]);
         layout.classes = kept;
     }
 }
@@ -136,24 +119,11 @@ mod tests {
     #[test]
     fn a_window_crops_mirrors_and_scales() {
         let layout = Layout::drawn(&[0; 4], "000 012 034");
-        let window = Window {
-            left: 1,
-            top: 1,
-            side: 2,
-            mirrored: true,
-        };
-        assert_eq!(
-            window.layout(&layout, 4),
-            Layout::drawn(&[0; 4], "2211 2211 4433 4433")
-        );
-        let photo = RgbImage::from_fn(3, 3, |x, y| {
-            [layout.owner(x as usize, y as usize); 3].into()
-        });
-        let reds: Vec<_> = window
-            .photo(&photo, 2)
-            .pixels()
-            .map(|pixel| pixel[0])
-            .collect();
+        let window = Window { left: 1, top: 1, side: 2, mirrored: true };
+        assert_eq!(window.layout(&layout, 4), Layout::drawn(&[0; 4], "2211 2211 4433 4433"));
+        let photo =
+            RgbImage::from_fn(3, 3, |x, y| [layout.owner(x as usize, y as usize); 3].into());
+        let reds: Vec<_> = window.photo(&photo, 2).pixels().map(|pixel| pixel[0]).collect();
         assert_eq!(reds, [2, 1, 4, 3]);
     }
 

@@ -37,21 +37,11 @@ impl Cache {
         let path = options.cache.as_ref()?.join(format!("{key:016x}.scenes"));
         let stamp = |path: &Path| {
             let metadata = path.metadata().ok();
-            hash((
-                path.as_os_str(),
-                metadata.map(|m| (m.len(), m.modified().ok())),
-            ))
+            hash((path.as_os_str(), metadata.map(|m| (m.len(), m.modified().ok()))))
         };
-        let stamps: Vec<_> = sources
-            .par_iter()
-            .copied()
-            .chain(options.image_list.as_deref())
-            .map(stamp)
-            .collect();
-        Some(Self {
-            path,
-            fingerprint: hash((REVISION, env!("CARGO_PKG_VERSION"), stamps)),
-        })
+        let stamps: Vec<_> =
+            sources.par_iter().copied().chain(options.image_list.as_deref()).map(stamp).collect();
+        Some(Self { path, fingerprint: hash((REVISION, env!("CARGO_PKG_VERSION"), stamps)) })
     }
 
     /// The contents, unless the file is missing, stale or damaged.
@@ -68,11 +58,7 @@ impl Cache {
         file.seek(SeekFrom::Start(HEADER_BYTES as u64)).ok()?;
         // Room for the longest field, which is a layout with a run for every pixel.
         let mut scratch = vec![0; 2 * MAX_SIZE * MAX_SIZE];
-        Some(
-            postcard::from_io((BufReader::new(&file), &mut scratch))
-                .ok()?
-                .0,
-        )
+        Some(postcard::from_io((BufReader::new(&file), &mut scratch)).ok()?.0)
     }
 
     pub fn store(&self, contents: &Contents) -> Result<()> {
@@ -81,18 +67,12 @@ impl Cache {
 
     fn write(&self, contents: &Contents) -> io::Result<()> {
         fs::create_dir_all(self.path.with_file_name(""))?;
-        let mut file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&self.path)?;
+        let mut file =
+            File::options().read(true).write(true).create(true).truncate(false).open(&self.path)?;
         file.lock()?;
         file.set_len(0)?;
         file.write_all(&[0; HEADER_BYTES])?;
-        postcard::to_io(contents, BufWriter::new(&file))
-            .map_err(io::Error::other)?
-            .flush()?;
+        postcard::to_io(contents, BufWriter::new(&file)).map_err(io::Error::other)?.flush()?;
         let header = self.header(&file)?;
         file.rewind()?;
         file.write_all(&header)
@@ -108,11 +88,7 @@ impl Cache {
             let length = chunk.len();
             reader.consume(length);
         }
-        Ok([
-            &self.fingerprint.to_le_bytes()[..],
-            &checksum.finalize().to_le_bytes(),
-        ]
-        .concat())
+        Ok([&self.fingerprint.to_le_bytes()[..], &checksum.finalize().to_le_bytes()].concat())
     }
 }
 

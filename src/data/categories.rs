@@ -23,37 +23,34 @@ const COCO_OTHER_ID: u32 = 183;
 pub struct Category {
     pub id: u32,
     pub name: String,
-    /// `0` and `1`, or `false` and `true`.
-    #[serde(default, alias = "thing")]
-    pub isthing: Value,
+    #[serde(alias = "thing")]
+    isthing: Option<Flag>,
     /// `[r, g, b]` or `"#rrggbb"`.
     #[serde(default)]
-    pub color: Value,
+    color: Value,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged, expecting = "isthing must be 0, 1, false or true")]
+enum Flag {
+    Boolean(bool),
+    Number(u8),
 }
 
 impl Category {
     fn named(id: u32, name: &str) -> Self {
-        Self {
-            id,
-            name: name.to_owned(),
-            isthing: Value::Null,
-            color: Value::Null,
-        }
+        Self { id, name: name.to_owned(), isthing: None, color: Value::Null }
     }
 
     fn thing(&self) -> Option<bool> {
-        self.isthing
-            .as_bool()
-            .or_else(|| Some(self.isthing.as_u64()? != 0))
+        self.isthing.map(|flag| !matches!(flag, Flag::Boolean(false) | Flag::Number(0)))
     }
 
     fn color(&self) -> Option<[u8; 3]> {
         let Some(hex) = self.color.as_str() else {
             return Deserialize::deserialize(&self.color).ok();
         };
-        let [_, rgb @ ..] = u32::from_str_radix(hex.strip_prefix('#')?, 16)
-            .ok()?
-            .to_be_bytes();
+        let [_, rgb @ ..] = u32::from_str_radix(hex.strip_prefix('#')?, 16).ok()?.to_be_bytes();
         Some(rgb)
     }
 
@@ -65,7 +62,7 @@ impl Category {
 impl From<&Class> for Category {
     fn from(class: &Class) -> Self {
         Self {
-            isthing: json!(class.thing),
+            isthing: Some(Flag::Boolean(class.thing)),
             color: json!(class.color),
             ..Self::named(class.id, &class.name)
         }
@@ -92,10 +89,7 @@ impl Categories {
         list.sort_by_key(|category| category.id);
         let clash = |pair: &&[Category]| pair[0].id == pair[1].id && pair[0].name != pair[1].name;
         if let Some([first, second]) = list.windows(2).find(clash) {
-            return Err(format!(
-                "id {} is both {:?} and {:?}",
-                first.id, first.name, second.name
-            ));
+            return Err(format!("id {} is both {:?} and {:?}", first.id, first.name, second.name));
         }
         let has = |id, name| list.iter().any(|category| category.is(id, name));
         let coco_stuff = has(FIRST_COCO_STUFF_ID, "banner") && has(182, "wood");
@@ -109,34 +103,20 @@ impl Categories {
             let is_void = VOID_NAMES.contains(&key.as_str())
                 || (category.is(COCO_OTHER_ID, "other") && coco_stuff && !options.keep_other);
             let add_class = || {
-                let usually_thing = if coco_stuff {
-                    id < FIRST_COCO_STUFF_ID
-                } else {
-                    things_by_default
-                };
+                let usually_thing =
+                    if coco_stuff { id < FIRST_COCO_STUFF_ID } else { things_by_default };
                 classes.push(Class {
                     id,
-                    name: category
-                        .name
-                        .split_whitespace()
-                        .collect::<Vec<_>>()
-                        .join(" "),
+                    name: category.name.split_whitespace().collect::<Vec<_>>().join(" "),
                     thing: category.thing().unwrap_or(usually_thing),
                     color: category.color().unwrap_or_else(|| color_for(id)),
                 });
                 classes.len() - 1
             };
-            by_id.insert(
-                id,
-                (!is_void).then(|| *by_name.entry(key).or_insert_with(add_class)),
-            );
+            by_id.insert(id, (!is_void).then(|| *by_name.entry(key).or_insert_with(add_class)));
         }
         let vocabulary = Vocabulary::new(classes).map_err(|error| error.to_string())?;
-        Ok(Self {
-            vocabulary,
-            coco_stuff,
-            by_id,
-        })
+        Ok(Self { vocabulary, coco_stuff, by_id })
     }
 
     /// `None` if no category has this id, and `Some(None)` if it stands for void.
@@ -164,12 +144,17 @@ pub fn read_class_file(path: &Path) -> Result<Vec<Category>> {
 }
 
 fn from_json(text: &str) -> serde_json::Result<Vec<Category>> {
-    let file: Value = serde_json::from_str(text)?;
-    let list = file.get("categories").unwrap_or(&file);
-    if list[0].is_string() {
-        return Ok(numbered_from_zero(Vec::<&str>::deserialize(list)?));
+    #[derive(Deserialize)]
+    struct Wrapped {
+        categories: Vec<Category>,
     }
-    Deserialize::deserialize(list)
+
+    // The text is parsed again once its form is known, so that errors have line numbers.
+    match serde_json::from_str(text)? {
+        Value::Object(_) => Ok(serde_json::from_str::<Wrapped>(text)?.categories),
+        list if list[0].is_string() => serde_json::from_str(text).map(numbered_from_zero::<String>),
+        _ => serde_json::from_str(text),
+    }
 }
 
 fn from_lines(text: &str) -> Result<Vec<Category>, String> {
@@ -190,15 +175,9 @@ fn from_lines(text: &str) -> Result<Vec<Category>, String> {
 fn with_id(line: &str) -> Option<Category> {
     let is_separator = |c: char| c.is_whitespace() || ":,;=".contains(c);
     let (id, name) = line.split_once(is_separator)?;
-    Some(Category::named(
-        id.parse().ok()?,
-        name.trim_matches(is_separator),
-    ))
+    Some(Category::named(id.parse().ok()?, name.trim_matches(is_separator)))
 }
 
-fn numbered_from_zero(names: Vec<&str>) -> Vec<Category> {
-    (0..)
-        .zip(names)
-        .map(|(id, name)| Category::named(id, name))
-        .collect()
+fn numbered_from_zero<S: AsRef<str>>(names: Vec<S>) -> Vec<Category> {
+    (0..).zip(names).map(|(id, name)| Category::named(id, name.as_ref())).collect()
 }

@@ -66,11 +66,7 @@ pub fn collect(
 ) -> Result<Contents> {
     let catalog = reader.catalog();
     let collector = Collector::new(reader, size, options)?;
-    let names: Vec<_> = catalog
-        .entries
-        .iter()
-        .map(|entry| entry.name.as_str())
-        .collect();
+    let names: Vec<_> = catalog.entries.iter().map(|entry| entry.name.as_str()).collect();
     let chosen = part.choose(&names, options);
     let done = AtomicUsize::new(0);
     let read = |&index: &usize| {
@@ -80,19 +76,10 @@ pub fn collect(
     };
     let outcomes: Vec<_> = chosen.par_iter().map(read).collect::<Result<_>>()?;
 
-    let mut summary = Summary {
-        split: split.to_owned(),
-        ..catalog.summary.clone()
-    };
+    let mut summary = Summary { split: split.to_owned(), ..catalog.summary.clone() };
     summary.notes.extend(part.note(chosen.len(), names.len()));
     let vocabulary = catalog.vocabulary.clone();
-    let mut contents = Contents {
-        vocabulary,
-        summary,
-        size,
-        scenes: vec![],
-        pictures: vec![],
-    };
+    let mut contents = Contents { vocabulary, summary, size, scenes: vec![], pictures: vec![] };
     for (index, outcome) in chosen.into_iter().zip(outcomes) {
         contents.add(names[index], outcome);
     }
@@ -116,9 +103,7 @@ impl Contents {
             summary.skip_object(reason);
         }
         let stored = outcome.picture.unwrap_or_else(|error| {
-            summary
-                .warnings
-                .push(format!("{error}; this photo is not used"));
+            summary.warnings.push(format!("{error}; this photo is not used"));
             None
         });
         let picture = stored.is_some().then_some(self.pictures.len());
@@ -131,22 +116,12 @@ impl Contents {
                 summary.scenes += 1;
                 summary.objects += layout.classes().len();
                 for &class in layout.classes() {
-                    *summary
-                        .classes
-                        .entry(self.vocabulary.name(class).into())
-                        .or_default() += 1;
+                    *summary.classes.entry(self.vocabulary.name(class).into()).or_default() += 1;
                 }
                 for edge in edges {
-                    *summary
-                        .relations
-                        .entry(edge.relation.to_string())
-                        .or_default() += 1;
+                    *summary.relations.entry(edge.relation.to_string()).or_default() += 1;
                 }
-                self.scenes.push(StoredScene {
-                    name: name.to_owned(),
-                    layout,
-                    picture,
-                });
+                self.scenes.push(StoredScene { name: name.to_owned(), layout, picture });
             }
         }
     }
@@ -167,16 +142,8 @@ impl<'a> Collector<'a> {
             reader,
             size,
             options,
-            only_classes: options
-                .only_classes
-                .iter()
-                .map(find)
-                .collect::<Result<_, _>>()?,
-            listed_images: options
-                .image_list
-                .as_deref()
-                .map(read_image_list)
-                .transpose()?,
+            only_classes: options.only_classes.iter().map(find).collect::<Result<_, _>>()?,
+            listed_images: options.image_list.as_deref().map(read_image_list).transpose()?,
         })
     }
 
@@ -184,11 +151,7 @@ impl<'a> Collector<'a> {
         let entry = &self.reader.catalog().entries[index];
         if !self.is_listed(entry) {
             let scene = Err(SkippedImage::NotListed);
-            return Ok(Outcome {
-                scene,
-                picture: Ok(None),
-                skipped: Vec::new(),
-            });
+            return Ok(Outcome { scene, picture: Ok(None), skipped: Vec::new() });
         }
         let mut labels = self.reader.labels(index, self.size)?;
         let mut skipped = std::mem::take(&mut labels.skipped);
@@ -196,20 +159,13 @@ impl<'a> Collector<'a> {
             let graph = layout.random_graph(&mut ChaCha8Rng::seed_from_u64(index as u64));
             (PackedLayout::new(layout), graph.edges)
         });
-        Ok(Outcome {
-            scene,
-            picture: self.picture(entry, &labels),
-            skipped,
-        })
+        Ok(Outcome { scene, picture: self.picture(entry, &labels), skipped })
     }
 
     fn is_listed(&self, entry: &Entry) -> bool {
         self.listed_images.as_ref().is_none_or(|listed| {
             listed.contains(&list_key(&entry.name))
-                || entry
-                    .id
-                    .as_ref()
-                    .is_some_and(|id| listed.contains(&list_key(id)))
+                || entry.id.as_ref().is_some_and(|id| listed.contains(&list_key(id)))
         })
     }
 
@@ -222,10 +178,7 @@ impl<'a> Collector<'a> {
             return Err(reason);
         }
         // Shares are compared in the options' precision, or exactly 2% would exceed 0.02.
-        if labels
-            .void_share
-            .is_some_and(|share| share as f32 > self.options.max_void)
-        {
+        if labels.void_share.is_some_and(|share| share as f32 > self.options.max_void) {
             return Err(SkippedImage::TooMuchVoid);
         }
         let mut kept = Vec::new();
@@ -253,26 +206,18 @@ impl<'a> Collector<'a> {
         let layout = paint_all(labels, &self.reader.catalog().vocabulary, self.size);
         let void = layout.owners.iter().filter(|&&owner| owner == 0).count();
         let most_void = self.options.max_void.max(MAX_PICTURE_VOID) * layout.owners.len() as f32;
-        let stored = || StoredPicture {
-            layout: PackedLayout::new(layout),
-            photo,
-            shape: labels.shape,
-        };
+        let stored =
+            || StoredPicture { layout: PackedLayout::new(layout), photo, shape: labels.shape };
         Ok((void as f32 <= most_void).then(stored))
     }
 }
 
 fn read_image_list(path: &Path) -> Result<HashSet<String>> {
-    Ok(read_text(path)
-        .in_file(path)?
-        .lines()
-        .map(|line| list_key(line.trim()))
-        .collect())
+    Ok(read_text(path).in_file(path)?.lines().map(|line| list_key(line.trim())).collect())
 }
 
 /// The form in which `42`, `000000000042` and `val2017/000000000042.jpg` are the same image.
 fn list_key(name: &str) -> String {
     let stem = stem(name);
-    stem.parse::<u64>()
-        .map_or_else(|_| stem.to_owned(), |id| id.to_string())
+    stem.parse::<u64>().map_or_else(|_| stem.to_owned(), |id| id.to_string())
 }

@@ -69,10 +69,7 @@ impl Dataset {
         let reader = source.reader(options)?;
         let mut contents = collect(&*reader, split, source.part, size, options, progress)?;
         if let Some(Err(error)) = cache.map(|cache| cache.store(&contents)) {
-            contents
-                .summary
-                .warnings
-                .push(format!("the cache was not written: {error}"));
+            contents.summary.warnings.push(format!("the cache was not written: {error}"));
         }
         Self::new(contents)
     }
@@ -82,24 +79,14 @@ impl Dataset {
     pub fn procedural(split: &str, size: usize, options: &Options) -> Result<Self> {
         options.validate()?;
         let (reader, size) = (Landscapes::new(split)?, stored_size(size)?);
-        Self::new(collect(
-            &reader,
-            split,
-            Part::Whole,
-            size,
-            options,
-            &|_, _| (),
-        )?)
+        Self::new(collect(&reader, split, Part::Whole, size, options, &|_, _| ())?)
     }
 
     fn new(contents: Contents) -> Result<Self> {
         if contents.scenes.is_empty() {
             return Err(Error::NoScenes(Box::new(contents.summary)));
         }
-        Ok(Self {
-            photos: PhotoCache::new(contents.pictures.len()),
-            contents,
-        })
+        Ok(Self { photos: PhotoCache::new(contents.pictures.len()), contents })
     }
 
     /// The data set's classes, whether or not this split uses them.
@@ -120,10 +107,7 @@ impl Dataset {
 
     /// The file name of a scene's image, without its extension.
     pub fn name(&self, index: usize) -> Option<&str> {
-        self.contents
-            .scenes
-            .get(index)
-            .map(|scene| scene.name.as_str())
+        self.contents.scenes.get(index).map(|scene| scene.name.as_str())
     }
 
     /// A whole scene with its void, for scoring. An object that others hide has no pixels.
@@ -138,10 +122,7 @@ impl Dataset {
     /// A random view of a random scene, without the objects that the view hardly shows.
     /// It has at least one object, and nearly always two.
     pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
-        let scene = unpack(
-            &self.contents.scenes[rng.random_range(0..self.len())].layout,
-            augment,
-        );
+        let scene = unpack(&self.contents.scenes[rng.random_range(0..self.len())].layout, augment);
         random_view(&scene, rng, size, augment).1
     }
 
@@ -157,12 +138,7 @@ impl Dataset {
 
     /// A whole picture with its void.
     pub fn picture(&self, index: usize, size: usize) -> Result<Picture> {
-        self.view(
-            index,
-            Window::whole(self.contents.size),
-            size,
-            &Augment::default(),
-        )
+        self.view(index, Window::whole(self.contents.size), size, &Augment::default())
     }
 
     /// A random view of a random picture.
@@ -173,12 +149,7 @@ impl Dataset {
         augment: &Augment,
     ) -> Result<Picture> {
         let index = rng.random_range(0..self.picture_count().max(1));
-        self.view(
-            index,
-            Window::random(rng, self.contents.size, augment),
-            size,
-            augment,
-        )
+        self.view(index, Window::random(rng, self.contents.size, augment), size, augment)
     }
 
     /// Up to `count` evenly spaced scenes as training sees them: the photo if there is one, the
@@ -190,17 +161,12 @@ impl Dataset {
             let scene = &self.contents.scenes[k * self.len() / count];
             let (window, layout) =
                 random_view(&unpack(&scene.layout, augment), &mut rng, size, augment);
-            let picture = scene
-                .picture
-                .map(|index| self.view(index, window, size, augment))
-                .transpose()?;
+            let picture =
+                scene.picture.map(|index| self.view(index, window, size, augment)).transpose()?;
             let photo = picture.map(|picture| picture.photo);
             let graph = layout.random_graph(&mut rng).describe(self.vocabulary());
             Ok(Tile {
-                images: photo
-                    .into_iter()
-                    .chain([layout.color_image(self.vocabulary())])
-                    .collect(),
+                images: photo.into_iter().chain([layout.color_image(self.vocabulary())]).collect(),
                 caption: format!("{}\n{graph}", scene.name),
             })
         };
@@ -214,19 +180,11 @@ impl Dataset {
         size: usize,
         augment: &Augment,
     ) -> Result<Picture> {
-        let stored = self
-            .contents
-            .pictures
-            .get(index)
-            .ok_or_else(|| self.no_picture(index))?;
-        let photo = self.photos.get(index, || {
-            stored.photo.load(stored.shape, self.contents.size)
-        })?;
+        let stored = self.contents.pictures.get(index).ok_or_else(|| self.no_picture(index))?;
+        let photo =
+            self.photos.get(index, || stored.photo.load(stored.shape, self.contents.size))?;
         let layout = window.layout(&unpack(&stored.layout, augment), size);
-        Ok(Picture {
-            layout,
-            photo: window.photo(&photo, size),
-        })
+        Ok(Picture { layout, photo: window.photo(&photo, size) })
     }
 
     fn no_picture(&self, index: usize) -> Error {
@@ -249,25 +207,14 @@ fn random_view(
         let mut view = window.layout(scene, size);
         drop_slivers(&mut view, (size * size / SLIVER_RATIO).max(1));
         if view.classes.len() >= scene.classes.len().min(2) {
-            return (
-                window,
-                if augment.fill_void {
-                    view.fill_void()
-                } else {
-                    view
-                },
-            );
+            return (window, if augment.fill_void { view.fill_void() } else { view });
         }
     }
     (Window::whole(scene.size), scene.resized(size))
 }
 
 fn unpack(layout: &PackedLayout, augment: &Augment) -> Layout {
-    if augment.fill_void {
-        layout.unpack_filled()
-    } else {
-        layout.unpack()
-    }
+    if augment.fill_void { layout.unpack_filled() } else { layout.unpack() }
 }
 
 fn stored_size(size: usize) -> Result<usize> {
@@ -278,11 +225,7 @@ fn stored_size(size: usize) -> Result<usize> {
 mod tests {
     use super::*;
 
-    const AUGMENT: Augment = Augment {
-        flip: true,
-        min_crop: 0.55,
-        fill_void: true,
-    };
+    const AUGMENT: Augment = Augment { flip: true, min_crop: 0.55, fill_void: true };
 
     fn landscapes() -> Dataset {
         Dataset::procedural("val", 32, &Options::default()).unwrap()
@@ -298,10 +241,7 @@ mod tests {
         for layout in (0..300).map(sample) {
             assert!((2..=8).contains(&layout.classes.len()));
             assert!(layout.regions().iter().all(Option::is_some));
-            assert_eq!(
-                layout.owners.iter().filter(|&&owner| owner != 0).count(),
-                32 * 32
-            );
+            assert_eq!(layout.owners.iter().filter(|&&owner| owner != 0).count(), 32 * 32);
         }
     }
 
@@ -324,18 +264,8 @@ mod tests {
 
     #[test]
     fn filters_that_leave_nothing_name_the_option() {
-        let options = Options {
-            min_objects: 20,
-            max_objects: 30,
-            ..Options::default()
-        };
-        let message = Dataset::procedural("val", 32, &options)
-            .err()
-            .unwrap()
-            .to_string();
-        assert!(
-            message.contains("too few objects in 200 (lower --min-objects"),
-            "{message}"
-        );
+        let options = Options { min_objects: 20, max_objects: 30, ..Options::default() };
+        let message = Dataset::procedural("val", 32, &options).err().unwrap().to_string();
+        assert!(message.contains("too few objects in 200 (lower --min-objects"), "{message}");
     }
 }

@@ -24,11 +24,7 @@ pub enum Error {
 
     /// A split that the folder lacks.
     #[error("{} has no split {split:?}; choose from {available}", folder.display())]
-    UnknownSplit {
-        folder: PathBuf,
-        split: String,
-        available: String,
-    },
+    UnknownSplit { folder: PathBuf, split: String, available: String },
 
     /// An option outside its range.
     #[error("invalid option: {0}")]
@@ -56,10 +52,7 @@ pub enum Error {
 
 impl Error {
     pub(super) fn file(path: &Path, problem: impl Display) -> Self {
-        Self::File {
-            path: path.to_owned(),
-            problem: problem.to_string(),
-        }
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
     }
 }
 

@@ -15,6 +15,24 @@ use super::{Error, Result};
 const MAX_DEPTH: usize = 4;
 const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
 
+/// What the images in a folder are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Instances,
+    Labels,
+    Photos,
+}
+
+/// The words that name each role. In one folder's name, as in `instance_masks`, the first wins.
+const ROLE_WORDS: [(Role, &str); 3] = [
+    (Role::Instances, "inst instance segmentationobject"),
+    (
+        Role::Labels,
+        "label mask annotation seg segmentation segmentationclass stuffthingmap panoptic",
+    ),
+    (Role::Photos, "img image photo jpegimage"),
+];
+
 /// A folder of images or a single other file.
 pub struct Place {
     pub path: PathBuf,
@@ -22,25 +40,24 @@ pub struct Place {
     pub images: Vec<PathBuf>,
     /// The words of the path below the data folder.
     pub words: Vec<String>,
+    /// By the innermost folder whose name tells, so `segmentation/images` holds photos.
+    pub role: Option<Role>,
 }
 
 impl Place {
     fn new(root: &Path, path: &Path, mut images: Vec<PathBuf>) -> Self {
         images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let words = words(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
-        Self {
-            path: path.to_owned(),
-            images,
-            words,
-        }
+        let relative = path.strip_prefix(root).unwrap_or(path);
+        let names: Vec<_> = relative.iter().map(|name| words(&name.to_string_lossy())).collect();
+        let role = names.iter().rev().find_map(|name| {
+            ROLE_WORDS.into_iter().find_map(|(role, words)| has_any(name, words).then_some(role))
+        });
+        Self { path: path.to_owned(), images, words: names.concat(), role }
     }
 
-    /// Whether the path has one of `words`, in the singular or the plural.
-    pub fn is_named(&self, words: &[&str]) -> bool {
-        let is_wanted = |word: &str| words.contains(&word);
-        self.words
-            .iter()
-            .any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
+    /// Whether the path has one of the space-separated `words`, in the singular or the plural.
+    pub fn is_named(&self, words: &str) -> bool {
+        has_any(&self.words, words)
     }
 
     pub fn has_only_pngs(&self) -> bool {
@@ -48,10 +65,13 @@ impl Place {
     }
 }
 
+fn has_any(words: &[String], wanted: &str) -> bool {
+    let is_wanted = |word: &str| wanted.split(' ').any(|wanted| wanted == word);
+    words.iter().any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
+}
+
 pub fn words(text: &str) -> Vec<String> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
 }
 
@@ -66,10 +86,7 @@ pub struct Folder {
 impl Folder {
     pub fn scan(root: &Path) -> Result<Self> {
         if !root.metadata().in_file(root)?.is_dir() {
-            return Err(Error::file(
-                root,
-                "this is a file; give the folder that holds the data",
-            ));
+            return Err(Error::file(root, "this is a file; give the folder that holds the data"));
         }
         // The cache outlives the working directory, and remembers where photos are.
         let root = std::path::absolute(root).in_file(root)?;
@@ -77,24 +94,14 @@ impl Folder {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")
         };
-        let walk = WalkDir::new(&root)
-            .max_depth(MAX_DEPTH)
-            .follow_links(true)
-            .into_iter();
+        let walk = WalkDir::new(&root).max_depth(MAX_DEPTH).follow_links(true).into_iter();
         let mut images = HashMap::<_, Vec<_>>::new();
         let mut documents = Vec::new();
         // Broken links and unreadable folders are strays like any other.
-        for entry in walk
-            .filter_entry(is_shown)
-            .flatten()
-            .filter(|e| e.file_type().is_file())
-        {
+        for entry in walk.filter_entry(is_shown).flatten().filter(|e| e.file_type().is_file()) {
             let path = entry.into_path();
             if has_extension(&path, &IMAGE_EXTENSIONS) {
-                images
-                    .entry(path.with_file_name("").into_os_string())
-                    .or_default()
-                    .push(path);
+                images.entry(path.with_file_name("").into_os_string()).or_default().push(path);
             } else if has_extension(&path, &["json", "txt", "names"]) {
                 documents.push(Place::new(&root, &path, Vec::new()));
             }
@@ -104,17 +111,12 @@ impl Folder {
         for places in [&mut image_folders, &mut documents] {
             places.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        Ok(Self {
-            root,
-            image_folders,
-            documents,
-        })
+        Ok(Self { root, image_folders, documents })
     }
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
+    path.extension().is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
 }
 
 /// An image's name without its folders or its extension, by which its files are matched.
@@ -138,10 +140,7 @@ impl<'a> ImageIndex<'a> {
     pub fn new(places: &[&'a Place]) -> Self {
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for path in places.iter().flat_map(|place| &place.images) {
-            by_stem
-                .entry(stem_of(path))
-                .or_default()
-                .push(path.as_path());
+            by_stem.entry(stem_of(path)).or_default().push(path.as_path());
         }
         Self(by_stem)
     }
@@ -149,9 +148,7 @@ impl<'a> ImageIndex<'a> {
     /// The image with the stem of `file_name`. Among several, its folders and extension decide.
     pub fn find(&self, file_name: &str) -> Option<&'a Path> {
         let namesakes = self.0.get(stem(file_name))?;
-        let exact = namesakes
-            .iter()
-            .find(|path| path.ends_with(file_name.replace('\\', "/")));
+        let exact = namesakes.iter().find(|path| path.ends_with(file_name.replace('\\', "/")));
         exact.or(namesakes.first()).copied()
     }
 }

@@ -86,9 +86,7 @@ impl Options {
             ("val-share", self.val_share),
         ] {
             if !(0.0..=1.0).contains(&share) {
-                return Err(Error::Option(format!(
-                    "--{name} is {share}, and must be from 0 to 1"
-                )));
+                return Err(Error::Option(format!("--{name} is {share}, and must be from 0 to 1")));
             }
         }
         let (min, max, limit) = (self.min_objects, self.max_objects, Graph::MAX_OBJECTS);

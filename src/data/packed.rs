@@ -20,17 +20,8 @@ pub struct PackedLayout {
 
 impl PackedLayout {
     pub fn new(layout: Layout) -> Self {
-        let Layout {
-            size,
-            classes,
-            owners,
-        } = layout;
-        Self {
-            size,
-            classes,
-            runs: encode(&owners),
-            filled_runs: OnceLock::new(),
-        }
+        let Layout { size, classes, owners } = layout;
+        Self { size, classes, runs: encode(&owners), filled_runs: OnceLock::new() }
     }
 
     pub fn classes(&self) -> &[usize] {
@@ -42,10 +33,7 @@ impl PackedLayout {
     }
 
     pub fn unpack_filled(&self) -> Layout {
-        self.decode(
-            self.filled_runs
-                .get_or_init(|| encode(&self.unpack().fill_void().owners)),
-        )
+        self.decode(self.filled_runs.get_or_init(|| encode(&self.unpack().fill_void().owners)))
     }
 
     fn decode(&self, runs: &[u8]) -> Layout {
@@ -53,21 +41,13 @@ impl PackedLayout {
         for &[owner, length] in runs.as_chunks().0 {
             owners.resize(owners.len() + usize::from(length), owner);
         }
-        Layout {
-            size: self.size,
-            classes: self.classes.clone(),
-            owners,
-        }
+        Layout { size: self.size, classes: self.classes.clone(), owners }
     }
 }
 
 fn encode(owners: &[u8]) -> Vec<u8> {
-    let pieces = owners
-        .chunk_by(u8::eq)
-        .flat_map(|run| run.chunks(u8::MAX.into()));
-    let mut runs: Vec<_> = pieces
-        .flat_map(|piece| [piece[0], piece.len() as u8])
-        .collect();
+    let pieces = owners.chunk_by(u8::eq).flat_map(|run| run.chunks(u8::MAX.into()));
+    let mut runs: Vec<_> = pieces.flat_map(|piece| [piece[0], piece.len() as u8]).collect();
     runs.shrink_to_fit();
     runs
 }
@@ -79,11 +59,7 @@ mod tests {
     #[test]
     fn runs_longer_than_a_byte_survive() {
         let owners = [vec![0; 600], vec![2], vec![1; 423]].concat();
-        let layout = Layout {
-            size: 32,
-            classes: vec![7, 9],
-            owners,
-        };
+        let layout = Layout { size: 32, classes: vec![7, 9], owners };
         let packed = PackedLayout::new(layout.clone());
         assert_eq!(packed.runs.len(), 12);
         assert_eq!(packed.unpack(), layout);

@@ -7,11 +7,7 @@ use crate::scene::{Layout, Vocabulary};
 
 /// A layout of every segment that shows, or of the largest if there are too many to number.
 pub fn paint_all(labels: &Labels, vocabulary: &Vocabulary, size: usize) -> Layout {
-    let mut segments: Vec<_> = labels
-        .segments
-        .iter()
-        .filter(|s| !s.pixels.is_empty())
-        .collect();
+    let mut segments: Vec<_> = labels.segments.iter().filter(|s| !s.pixels.is_empty()).collect();
     if segments.len() > Layout::MAX_OBJECTS {
         segments.sort_by_key(|segment| Reverse(segment.pixels.len()));
         segments.truncate(Layout::MAX_OBJECTS);
@@ -25,14 +21,7 @@ pub fn paint(segments: &[&Segment], vocabulary: &Vocabulary, size: usize) -> Lay
     order.sort_by_key(|(_, s)| (vocabulary.classes()[s.class].thing, Reverse(s.pixels.len())));
     let mut owners = vec![0; size * size];
     for (owner, segment) in order {
-        segment
-            .pixels
-            .iter()
-            .for_each(|&pixel| owners[pixel as usize] = owner);
+        segment.pixels.iter().for_each(|&pixel| owners[pixel as usize] = owner);
     }
-    Layout {
-        size,
-        classes: segments.iter().map(|segment| segment.class).collect(),
-        owners,
-    }
+    Layout { size, classes: segments.iter().map(|segment| segment.class).collect(), owners }
 }

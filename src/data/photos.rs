@@ -49,9 +49,7 @@ impl Photo {
                 let orientation = orientation_to_fit(&mut decoder, shape).in_file(path)?;
                 let mut photo = DynamicImage::from_decoder(decoder).in_file(path)?;
                 photo.apply_orientation(orientation);
-                Ok(photo
-                    .resize_exact(size as u32, size as u32, FilterType::CatmullRom)
-                    .into_rgb8())
+                Ok(photo.resize_exact(size as u32, size as u32, FilterType::CatmullRom).into_rgb8())
             }
         }
     }
@@ -59,9 +57,8 @@ impl Photo {
 
 /// The format is told from the content, since many a `.jpg` is a PNG.
 fn open(path: &Path) -> Result<impl ImageDecoder + use<>> {
-    let reader = ImageReader::open(path)
-        .and_then(ImageReader::with_guessed_format)
-        .in_file(path)?;
+    let reader =
+        ImageReader::open(path).and_then(ImageReader::with_guessed_format).in_file(path)?;
     reader.into_decoder().in_file(path)
 }
 
@@ -76,20 +73,14 @@ fn orientation_to_fit(
     let [width, height] = [width as usize, height as usize];
     let exif = decoder.orientation().unwrap_or(NoTransforms);
     let turned = matches!(exif, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH);
-    let shown = if turned {
-        [height, width]
-    } else {
-        [width, height]
-    };
+    let shown = if turned { [height, width] } else { [width, height] };
     if same_proportions(shown, shape) {
         Ok(exif)
     } else if same_proportions([width, height], shape) {
         Ok(NoTransforms)
     } else {
         let ([width, height], [across, down]) = (shown, shape);
-        Err(format!(
-            "the photo is {width}x{height} but its labels are {across}x{down}"
-        ))
+        Err(format!("the photo is {width}x{height} but its labels are {across}x{down}"))
     }
 }
 
@@ -108,10 +99,7 @@ pub struct PhotoCache {
 
 impl PhotoCache {
     pub fn new(count: usize) -> Self {
-        Self {
-            slots: vec![OnceLock::new(); count],
-            free_bytes: CACHE_BYTES.into(),
-        }
+        Self { slots: vec![OnceLock::new(); count], free_bytes: CACHE_BYTES.into() }
     }
 
     pub fn get(
@@ -124,15 +112,10 @@ impl PhotoCache {
         }
         let photo = load()?;
         let reserve = |free: usize| free.checked_sub(photo.len());
-        Ok(
-            match self
-                .free_bytes
-                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve)
-            {
-                Ok(_) => Cow::Borrowed(self.slots[index].get_or_init(|| photo)),
-                Err(_) => Cow::Owned(photo),
-            },
-        )
+        Ok(match self.free_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve) {
+            Ok(_) => Cow::Borrowed(self.slots[index].get_or_init(|| photo)),
+            Err(_) => Cow::Owned(photo),
+        })
     }
 }
 
@@ -142,10 +125,7 @@ mod tests {
 
     #[test]
     fn the_cache_stops_growing_when_it_is_full() {
-        let cache = PhotoCache {
-            free_bytes: 20.into(),
-            ..PhotoCache::new(2)
-        };
+        let cache = PhotoCache { free_bytes: 20.into(), ..PhotoCache::new(2) };
         let mut loads = Vec::new();
         for index in [0, 1, 0, 1] {
             let load = || {

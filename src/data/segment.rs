@@ -32,13 +32,7 @@ pub struct Labels {
 
 impl Labels {
     pub fn new(shape: [usize; 2]) -> Self {
-        Self {
-            shape,
-            segments: Vec::new(),
-            void_share: None,
-            unfit: None,
-            skipped: Vec::new(),
-        }
+        Self { shape, segments: Vec::new(), void_share: None, unfit: None, skipped: Vec::new() }
     }
 
     pub fn add(&mut self, annotation: Result<Segment, SkippedObject>) {
@@ -63,19 +57,13 @@ impl Tracing {
     }
 
     pub fn into_segment(self, class: usize, shape: [usize; 2]) -> Segment {
-        Segment {
-            class,
-            box_share: box_share(&self.region, shape),
-            pixels: self.pixels,
-        }
+        Segment { class, box_share: box_share(&self.region, shape), pixels: self.pixels }
     }
 }
 
 /// The share of an image of `shape` in the box around `region`.
 pub fn box_share(region: &RegionBuilder, [width, height]: [usize; 2]) -> f64 {
-    region
-        .finish()
-        .map_or(0, |region| region.width() * region.height()) as f64
+    region.finish().map_or(0, |region| region.width() * region.height()) as f64
         / (width * height) as f64
 }
 
@@ -84,9 +72,7 @@ pub fn check_size(size: usize) -> Result<()> {
     if (1..=MAX_SIZE).contains(&size) {
         return Ok(());
     }
-    Err(Error::Option(format!(
-        "--size is {size}, and must be from 1 to {MAX_SIZE}"
-    )))
+    Err(Error::Option(format!("--size is {size}, and must be from 1 to {MAX_SIZE}")))
 }
 
 /// Refuses an image that is empty or past the limits, before anything is allocated for it.
@@ -113,14 +99,9 @@ impl Grid {
     pub fn new(shape: [usize; 2], size: usize) -> Self {
         let before = shape.map(|side| {
             let samples = nearest_samples(0..side, size);
-            (0..=side)
-                .map(|at| samples.partition_point(|&sample| sample < at) as u32)
-                .collect()
+            (0..=side).map(|at| samples.partition_point(|&sample| sample < at) as u32).collect()
         });
-        Self {
-            size: size as u32,
-            before,
-        }
+        Self { size: size as u32, before }
     }
 
     /// Appends the grid's pixels that fall in a rectangle of the image.

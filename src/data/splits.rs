@@ -13,14 +13,14 @@ const SPLITS: [&str; 3] = ["train", "val", "test"];
 impl Place {
     /// Whether this belongs to `split`, or with `None`, to no split.
     pub fn is_in(&self, split: Option<&str>) -> bool {
-        let Some(split) = split else {
-            return !SPLITS.iter().any(|split| self.is_in(Some(split)));
-        };
+        // The last such word counts, so that `train_val/val` is never trained on.
+        let own = self.words.iter().rfind(|word| SPLITS.contains(&kind(word)));
+        let Some(split) = split else { return own.is_none() };
         let has = |wanted: &String| {
-            let is_any_year = !has_year(wanted);
-            self.words
-                .iter()
-                .any(|word| word == wanted || is_any_year && kind(word) == kind(wanted))
+            if !SPLITS.contains(&kind(wanted)) {
+                return self.words.contains(wanted);
+            }
+            own.is_some_and(|own| own == wanted || !has_year(wanted) && kind(own) == kind(wanted))
         };
         let wanted = words(split);
         !wanted.is_empty() && wanted.iter().all(has)
@@ -46,9 +46,7 @@ fn kind(word: &str) -> &str {
 /// The error lists the splits that there are.
 pub fn resolve<'s>(places: &[&Place], wanted: &'s str) -> Result<(Option<&'s str>, Part), String> {
     let exists = |split| places.iter().any(|place| place.is_in(split));
-    let training = [Some("train"), None]
-        .into_iter()
-        .find(|&split| exists(split));
+    let training = [Some("train"), None].into_iter().find(|&split| exists(split));
     let has_val = exists(Some("val"));
     let training_part = if has_val { Part::Whole } else { Part::Train };
     let name = wanted.to_lowercase();
@@ -59,9 +57,8 @@ pub fn resolve<'s>(places: &[&Place], wanted: &'s str) -> Result<(Option<&'s str
         ("val", Some(training)) if !has_val => Ok((training, Part::HeldOut)),
         _ => {
             let own = SPLITS.into_iter().filter(|&split| exists(Some(split)));
-            let available: BTreeSet<_> = own
-                .chain(training.iter().flat_map(|_| ["train", "val"]))
-                .collect();
+            let available: BTreeSet<_> =
+                own.chain(training.iter().flat_map(|_| ["train", "val"])).collect();
             Err(Vec::from_iter(available).join(", "))
         }
     }
@@ -90,16 +87,9 @@ impl Part {
             rng.next_u64()
         });
         let share = (names.len() as f32 * options.val_share).round() as usize;
-        let count = share
-            .max((options.val_share > 0.0).into())
-            .min(names.len().saturating_sub(1));
+        let count = share.max((options.val_share > 0.0).into()).min(names.len().saturating_sub(1));
         let (held_out, train) = indices.split_at(count);
-        let mut chosen = if self == Self::HeldOut {
-            held_out
-        } else {
-            train
-        }
-        .to_vec();
+        let mut chosen = if self == Self::HeldOut { held_out } else { train }.to_vec();
         chosen.sort_unstable();
         chosen
     }

@@ -55,14 +55,10 @@ impl SkippedImage {
             Self::NotListed => ("not in the image list", "check --image-list"),
             Self::NoStuff => ("no stuff annotation", "pass --keep-without-stuff"),
             Self::TooMuchVoid => ("too much void", "raise --max-void"),
-            Self::TooFewObjects => (
-                "too few objects",
-                "lower --min-objects or --min-object-share",
-            ),
-            Self::TooManyObjects => (
-                "too many objects",
-                "raise --max-objects or --min-object-share",
-            ),
+            Self::TooFewObjects => ("too few objects", "lower --min-objects or --min-object-share"),
+            Self::TooManyObjects => {
+                ("too many objects", "raise --max-objects or --min-object-share")
+            }
         }
     }
 }
@@ -110,10 +106,7 @@ impl Summary {
             format!("{what} in {count} ({remedy})")
         };
         let mut advice: Vec<_> = self.skipped.iter().map(reason).collect();
-        let unusual = self
-            .skipped_objects
-            .iter()
-            .filter(|(r, _)| **r != SkippedObject::TooSmall);
+        let unusual = self.skipped_objects.iter().filter(|(r, _)| **r != SkippedObject::TooSmall);
         advice.extend(unusual.map(|(reason, count)| format!("{count} objects skipped: {reason}")));
         if self.images == 0 {
             advice.push("add images, or change --val-share".into());
@@ -126,15 +119,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_WARNINGS: usize = 20;
-        let Self {
-            format,
-            split,
-            images,
-            scenes,
-            objects,
-            pictures,
-            ..
-        } = self;
+        let Self { format, split, images, scenes, objects, pictures, .. } = self;
         write!(
             formatter,
             "{format}, split {split}: {images} images, {scenes} scenes, {objects} objects, \
@@ -147,10 +132,7 @@ impl fmt::Display for Summary {
             write!(formatter, "\n  warning: {warning}")?;
         }
         if let Some(more @ 1..) = self.warnings.len().checked_sub(MOST_WARNINGS) {
-            write!(
-                formatter,
-                "\n  and {more} more warnings, which `inspect --json` lists"
-            )?;
+            write!(formatter, "\n  and {more} more warnings, which `inspect --json` lists")?;
         }
         Ok(())
     }

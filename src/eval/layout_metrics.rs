@@ -50,8 +50,7 @@ impl LayoutScorer {
             self.overlap.add(holders >= 2);
         }
         for &claim in &soft.values {
-            self.decisiveness
-                .add(4.0 * (f64::from(claim) - 0.5).powi(2));
+            self.decisiveness.add(4.0 * (f64::from(claim) - 0.5).powi(2));
         }
 
         let regions: Vec<_> = masks.iter().map(|mask| mask.regions()[0]).collect();
@@ -62,10 +61,7 @@ impl LayoutScorer {
             self.visibility.add(region.is_some());
             self.shapes.add(class, mask, region);
         }
-        for (first, second) in masks
-            .iter()
-            .zip(second_seed.map(thresholded).unwrap_or_default())
-        {
+        for (first, second) in masks.iter().zip(second_seed.map(thresholded).unwrap_or_default()) {
             self.diversity.add(jaccard_distance(first, &second));
         }
     }
@@ -89,10 +85,7 @@ fn thresholded(soft: &SoftLayout) -> Vec<Layout> {
     let mask = |plane: &[f32]| Layout {
         size: soft.size,
         classes: vec![0],
-        owners: plane
-            .iter()
-            .map(|&claim| u8::from(claim >= THRESHOLD))
-            .collect(),
+        owners: plane.iter().map(|&claim| u8::from(claim >= THRESHOLD)).collect(),
     };
     soft.planes().map(mask).collect()
 }
@@ -132,16 +125,9 @@ mod tests {
     fn scores_of_a_small_scene() {
         let graph =
             Graph::parse("a above b, c below a", &Vocabulary::of(&["a", "b", "c"])).unwrap();
-        let soft = |planes: [[f32; 4]; 3]| SoftLayout {
-            size: 2,
-            objects: 3,
-            values: planes.concat(),
-        };
-        let first = soft([
-            [1.0, 0.0, 0.5, 0.0],
-            [0.0, 0.0, 1.0, 0.0],
-            [0.0, 0.0, 0.0, 0.25],
-        ]);
+        let soft =
+            |planes: [[f32; 4]; 3]| SoftLayout { size: 2, objects: 3, values: planes.concat() };
+        let first = soft([[1.0, 0.0, 0.5, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 0.25]]);
         let second = soft([[1.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0], [0.0; 4]]);
         let mut scorer = LayoutScorer::default();
         scorer.add(&graph, &first, Some(&second));

@@ -15,10 +15,7 @@ pub(super) struct Shapes(BTreeMap<usize, Vec<[f64; FEATURES]>>);
 impl Shapes {
     /// Adds the one object of `mask`, whose region is `region`.
     pub fn add(&mut self, class: usize, mask: &Layout, region: Option<Region>) {
-        self.0
-            .entry(class)
-            .or_default()
-            .push(features(mask, region));
+        self.0.entry(class).or_default().push(features(mask, region));
     }
 
     /// The Wasserstein distance of each feature, in standard deviations of all `real` objects,
@@ -27,11 +24,7 @@ impl Shapes {
         let deviations: [f64; FEATURES] =
             std::array::from_fn(|k| deviation(&sorted_feature(real.0.values().flatten(), k)));
         let (mut sum, mut weight) = (0.0, 0);
-        for (class, real) in real
-            .0
-            .iter()
-            .filter(|(_, real)| real.len() >= MIN_REAL_OBJECTS)
-        {
+        for (class, real) in real.0.iter().filter(|(_, real)| real.len() >= MIN_REAL_OBJECTS) {
             let Some(generated) = self.0.get(class) else {
                 continue;
             };
@@ -66,19 +59,9 @@ fn features(mask: &Layout, region: Option<Region>) -> [f64; FEATURES] {
 
 /// The number of pixel edges around a mask, the image's border included.
 fn perimeter(mask: &Layout, area: usize) -> usize {
-    let owned_runs = mask
-        .owners
-        .chunks(mask.size)
-        .flat_map(runs)
-        .filter(|run| run.0 != 0)
-        .count();
+    let owned_runs = mask.owners.chunks(mask.size).flat_map(runs).filter(|run| run.0 != 0).count();
     let below = &mask.owners[mask.size..];
-    let stacked = mask
-        .owners
-        .iter()
-        .zip(below)
-        .filter(|&(a, b)| a & b != 0)
-        .count();
+    let stacked = mask.owners.iter().zip(below).filter(|&(a, b)| a & b != 0).count();
     2 * owned_runs + 2 * (area - stacked)
 }
 
@@ -94,12 +77,7 @@ fn sorted_feature<'a>(
 fn deviation(values: &[f64]) -> f64 {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    (values
-        .iter()
-        .map(|value| (value - mean).powi(2))
-        .sum::<f64>()
-        / count)
-        .sqrt()
+    (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt()
 }
 
 /// The 1-Wasserstein distance between two sorted samples: the area between their quantile functions.
@@ -136,18 +114,13 @@ mod tests {
     #[test]
     fn classes_count_by_their_real_objects_and_rare_ones_not_at_all() {
         let shapes = |classes: &[(f64, usize)]| {
-            let objects = classes
-                .iter()
-                .map(|&(value, count)| vec![[value; FEATURES]; count]);
+            let objects = classes.iter().map(|&(value, count)| vec![[value; FEATURES]; count]);
             Shapes(objects.enumerate().collect())
         };
         // Half of the real objects are at -2 and half at 2, so the deviation is 2.
         let real = shapes(&[(-2.0, 30), (2.0, 20), (2.0, 10)]);
         let generated = shapes(&[(-1.0, 3), (6.0, 5), (99.0, 1)]);
-        assert_eq!(
-            generated.distance_to(&real),
-            Some((30.0 * 0.5 + 20.0 * 2.0) / 50.0)
-        );
+        assert_eq!(generated.distance_to(&real), Some((30.0 * 0.5 + 20.0 * 2.0) / 50.0));
         assert_eq!(real.distance_to(&generated), None);
     }
 }

@@ -23,10 +23,7 @@ pub struct Series {
 /// Draws a grid of panels, one per series, each on its own scale and titled with its last value.
 /// Points that are not finite are left out.
 pub fn plot(series: &[Series]) -> RgbImage {
-    let tile = |series| Tile {
-        images: vec![panel(series)],
-        caption: String::new(),
-    };
+    let tile = |series| Tile { images: vec![panel(series)], caption: String::new() };
     sheet(&series.iter().map(tile).collect::<Vec<_>>(), COLUMNS)
 }
 
@@ -38,12 +35,7 @@ fn panel(series: &Series) -> RgbImage {
         text::draw(&mut image, LEFT, 0, &format!("{}: no data", series.name));
         return image;
     };
-    text::draw(
-        &mut image,
-        LEFT,
-        0,
-        &format!("{}: {}", series.name, label(last)),
-    );
+    text::draw(&mut image, LEFT, 0, &format!("{}: {}", series.name, label(last)));
 
     let across = Axis::spanning(points.iter().map(|point| point.0));
     let up = Axis::spanning(points.iter().map(|point| point.1));
@@ -52,12 +44,7 @@ fn panel(series: &Series) -> RgbImage {
         line(&mut image, (share, 0.0), (share, 1.0), GRID);
         let value = label(up.value_at(share));
         let top = pixel((0.0, share)).1 - text::GLYPH / 2;
-        text::draw(
-            &mut image,
-            (LEFT - 4).saturating_sub(text::width(&value)),
-            top,
-            &value,
-        );
+        text::draw(&mut image, (LEFT - 4).saturating_sub(text::width(&value)), top, &value);
     }
     for share in [0.0, 1.0] {
         let value = label(across.value_at(share));
@@ -65,10 +52,8 @@ fn panel(series: &Series) -> RgbImage {
         text::draw(&mut image, left, TOP + HEIGHT + 6, &value);
     }
 
-    let shares: Vec<_> = points
-        .iter()
-        .map(|&(x, y)| (across.share_of(x), up.share_of(y)))
-        .collect();
+    let shares: Vec<_> =
+        points.iter().map(|&(x, y)| (across.share_of(x), up.share_of(y))).collect();
     for pair in shares.windows(2) {
         line(&mut image, pair[0], pair[1], CURVE);
     }
@@ -86,18 +71,11 @@ struct Axis {
 
 impl Axis {
     fn spanning(values: impl Iterator<Item = f64> + Clone) -> Self {
-        Self {
-            low: values.clone().fold(f64::MAX, f64::min),
-            high: values.fold(f64::MIN, f64::max),
-        }
+        Self { low: values.clone().fold(f64::MAX, f64::min), high: values.fold(f64::MIN, f64::max) }
     }
 
     fn share_of(&self, value: f64) -> f64 {
-        if self.high > self.low {
-            (value - self.low) / (self.high - self.low)
-        } else {
-            0.5
-        }
+        if self.high > self.low { (value - self.low) / (self.high - self.low) } else { 0.5 }
     }
 
     fn value_at(&self, share: f64) -> f64 {
@@ -108,10 +86,7 @@ impl Axis {
 /// The pixel at the given shares of the way across and up.
 fn pixel((across, up): (f64, f64)) -> (u32, u32) {
     let scaled = |share: f64, length: u32| ((share * f64::from(length)).round() as u32).min(length);
-    (
-        LEFT + scaled(across, WIDTH),
-        TOP + HEIGHT - scaled(up, HEIGHT),
-    )
+    (LEFT + scaled(across, WIDTH), TOP + HEIGHT - scaled(up, HEIGHT))
 }
 
 fn line(image: &mut RgbImage, from: (f64, f64), to: (f64, f64), color: Rgb<u8>) {
@@ -119,10 +94,7 @@ fn line(image: &mut RgbImage, from: (f64, f64), to: (f64, f64), color: Rgb<u8>) 
     let steps = start.0.abs_diff(end.0).max(start.1.abs_diff(end.1)).max(1);
     for step in 0..=steps {
         let share = f64::from(step) / f64::from(steps);
-        let (x, y) = pixel((
-            from.0 + (to.0 - from.0) * share,
-            from.1 + (to.1 - from.1) * share,
-        ));
+        let (x, y) = pixel((from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share));
         image.put_pixel(x, y, color);
     }
 }
@@ -141,10 +113,7 @@ mod tests {
     use super::*;
 
     fn panel_of(points: &[(f64, f64)]) -> RgbImage {
-        panel(&Series {
-            name: "loss".into(),
-            points: points.to_vec(),
-        })
+        panel(&Series { name: "loss".into(), points: points.to_vec() })
     }
 
     #[test]

@@ -19,11 +19,7 @@ pub struct Tile {
 
 impl Tile {
     fn width(&self) -> u32 {
-        self.images
-            .iter()
-            .map(|image| image.width() + GAP)
-            .sum::<u32>()
-            .saturating_sub(GAP)
+        self.images.iter().map(|image| image.width() + GAP).sum::<u32>().saturating_sub(GAP)
     }
 
     fn draw(&self, width: u32) -> RgbImage {

@@ -12,10 +12,7 @@ pub const LINE: u32 = 11;
 
 /// Draws one line with its top left corner at `left`, `top`, clipped to the image.
 pub fn draw(image: &mut RgbImage, left: u32, top: u32, line: &str) {
-    for (left, character) in (left..image.width())
-        .step_by(GLYPH as usize)
-        .zip(line.chars())
-    {
+    for (left, character) in (left..image.width()).step_by(GLYPH as usize).zip(line.chars()) {
         for (y, bits) in (top..).zip(glyph(character)) {
             for x in (0..GLYPH).filter(|x| bits >> x & 1 == 1) {
                 if let Some(pixel) = image.get_pixel_mut_checked(left + x, y) {
@@ -27,9 +24,7 @@ pub fn draw(image: &mut RgbImage, left: u32, top: u32, line: &str) {
 }
 
 fn glyph(character: char) -> [u8; 8] {
-    let found = BASIC_FONTS
-        .get(character)
-        .or_else(|| LATIN_FONTS.get(character));
+    let found = BASIC_FONTS.get(character).or_else(|| LATIN_FONTS.get(character));
     found
         .or_else(|| GREEK_FONTS.get(character))
         .or_else(|| BASIC_FONTS.get('?'))
@@ -48,10 +43,7 @@ pub fn wrap(text: &str, pixels: u32) -> Vec<String> {
         let mut line = String::new();
         for word in paragraph.split_whitespace() {
             let letters: Vec<_> = word.chars().collect();
-            for piece in letters
-                .chunks((pixels / GLYPH).max(1) as usize)
-                .map(String::from_iter)
-            {
+            for piece in letters.chunks((pixels / GLYPH).max(1) as usize).map(String::from_iter) {
                 if line.is_empty() {
                     line = piece;
                 } else if width(&line) + GLYPH + width(&piece) <= pixels {

@@ -27,15 +27,9 @@ impl Graph {
     /// The edges, without those that repeat an earlier one in either direction.
     fn distinct_edges(&self) -> impl Iterator<Item = Edge> {
         let is_new = |&(k, edge): &(usize, &Edge)| {
-            !self.edges[..k]
-                .iter()
-                .any(|earlier| earlier == edge || *earlier == mirrored(edge))
+            !self.edges[..k].iter().any(|earlier| earlier == edge || *earlier == mirrored(edge))
         };
-        self.edges
-            .iter()
-            .enumerate()
-            .filter(is_new)
-            .map(|(_, edge)| *edge)
+        self.edges.iter().enumerate().filter(is_new).map(|(_, edge)| *edge)
     }
 
     /// Exactly one relation holds for a pair, so any two distinct edges on it conflict.
@@ -45,18 +39,13 @@ impl Graph {
             let pair = (edge.subject.min(edge.object), edge.subject.max(edge.object));
             by_pair.entry(pair).or_default().push(edge);
         }
-        by_pair
-            .into_values()
-            .filter(|edges| edges.len() > 1)
-            .collect()
+        by_pair.into_values().filter(|edges| edges.len() > 1).collect()
     }
 
     /// The edges of each group of objects that `relation` and its converse order in a circle.
     fn circles(&self, relation: Relation) -> impl Iterator<Item = Vec<Edge>> {
         let along = |edge: Edge| {
-            let forward = [edge, mirrored(&edge)]
-                .into_iter()
-                .find(|e| e.relation == relation)?;
+            let forward = [edge, mirrored(&edge)].into_iter().find(|e| e.relation == relation)?;
             Some((edge, forward.subject, forward.object))
         };
         let arrows: Vec<_> = self.distinct_edges().filter_map(along).collect();
@@ -68,10 +57,7 @@ impl Graph {
         }
         for via in 0..reach.len() {
             let onward = reach[via];
-            reach
-                .iter_mut()
-                .filter(|set| **set >> via & 1 == 1)
-                .for_each(|set| *set |= onward);
+            reach.iter_mut().filter(|set| **set >> via & 1 == 1).for_each(|set| *set |= onward);
         }
 
         // Objects on circles reach the same set exactly if they are in the same group.
@@ -86,11 +72,7 @@ impl Graph {
 }
 
 fn mirrored(edge: &Edge) -> Edge {
-    Edge {
-        subject: edge.object,
-        relation: edge.relation.converse(),
-        object: edge.subject,
-    }
+    Edge { subject: edge.object, relation: edge.relation.converse(), object: edge.subject }
 }
 
 #[cfg(test)]
@@ -99,9 +81,7 @@ mod tests {
 
     fn contradictions(text: &str) -> Vec<String> {
         let vocabulary = Vocabulary::of(&["a", "b", "c", "d"]);
-        Graph::parse(text, &vocabulary)
-            .unwrap()
-            .contradictions(&vocabulary)
+        Graph::parse(text, &vocabulary).unwrap().contradictions(&vocabulary)
     }
 
     #[test]

@@ -33,11 +33,7 @@ pub enum Error {
         "relationship {edge} refers to object {index}, which is out of range: \
          the graph's {objects} objects are numbered from 0"
     )]
-    ObjectOutOfRange {
-        edge: usize,
-        index: usize,
-        objects: usize,
-    },
+    ObjectOutOfRange { edge: usize, index: usize, objects: usize },
 
     /// A class index past the end of the vocabulary.
     #[error("class index {index} is out of range: the vocabulary has {classes} classes")]
@@ -62,10 +58,7 @@ pub enum Error {
 
     /// A file that cannot be read.
     #[error("cannot read {}: {cause}", path.display())]
-    Read {
-        path: PathBuf,
-        cause: std::io::Error,
-    },
+    Read { path: PathBuf, cause: std::io::Error },
 
     /// Another error, with the file, line or graph that it is in.
     #[error("{place}: {cause}")]
@@ -74,9 +67,6 @@ pub enum Error {
 
 impl Error {
     pub(super) fn within(self, place: impl ToString) -> Self {
-        Self::Within {
-            place: place.to_string(),
-            cause: Box::new(self),
-        }
+        Self::Within { place: place.to_string(), cause: Box::new(self) }
     }
 }

@@ -18,20 +18,14 @@ impl Layout {
             };
             let is_twin = |other| other != owner && self.class_of(other) == class;
             let on_seam = is_twin(self.owner(x + 1, y)) || is_twin(self.owner(x, y + 1));
-            Rgb(if on_seam {
-                look.seam_color()
-            } else {
-                look.color
-            })
+            Rgb(if on_seam { look.seam_color() } else { look.color })
         })
     }
 
     /// The owners as 8-bit grey: 0 is void, and `k + 1` is object `k`.
     pub fn instance_image(&self) -> GrayImage {
         let side = self.size as u32;
-        GrayImage::from_fn(side, side, |x, y| {
-            Luma([self.owner(x as usize, y as usize)])
-        })
+        GrayImage::from_fn(side, side, |x, y| Luma([self.owner(x as usize, y as usize)]))
     }
 
     /// The objects' boxes and areas, and which of `graph`'s relations hold, ready to save as JSON.
@@ -55,13 +49,7 @@ impl Layout {
         Report {
             graph: graph.describe(vocabulary),
             size: self.size,
-            objects: self
-                .classes
-                .iter()
-                .zip(&regions)
-                .enumerate()
-                .map(object)
-                .collect(),
+            objects: self.classes.iter().zip(&regions).enumerate().map(object).collect(),
             relations: graph.edges.iter().map(relation).collect(),
         }
     }
@@ -111,11 +99,7 @@ mod tests {
         let row = |y| [0, 1, 2].map(|x| image[(x, y)].0);
         assert_eq!(
             [row(0), row(1), row(2)],
-            [
-                [sky; 3],
-                [tree, vocabulary.classes()[1].seam_color(), tree],
-                [[0; 3]; 3]
-            ]
+            [[sky; 3], [tree, vocabulary.classes()[1].seam_color(), tree], [[0; 3]; 3]]
         );
         assert_eq!(layout.instance_image().into_raw(), layout.owners);
     }

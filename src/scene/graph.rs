@@ -37,20 +37,10 @@ impl Graph {
         if let Some(&index) = self.objects.iter().find(|&&class| class >= classes) {
             return Err(Error::ClassOutOfRange { index, classes });
         }
-        for (
-            edge,
-            &Edge {
-                subject, object, ..
-            },
-        ) in self.edges.iter().enumerate()
-        {
+        for (edge, &Edge { subject, object, .. }) in self.edges.iter().enumerate() {
             let index = subject.max(object);
             if index >= objects {
-                return Err(Error::ObjectOutOfRange {
-                    edge,
-                    index,
-                    objects,
-                });
+                return Err(Error::ObjectOutOfRange { edge, index, objects });
             }
             if subject == object {
                 let name = vocabulary.name(self.objects[subject]).to_owned();
@@ -62,35 +52,20 @@ impl Graph {
 
     pub(super) fn check_limits(&self) -> Result<()> {
         if self.objects.len() > Self::MAX_OBJECTS {
-            return Err(Error::TooLarge {
-                what: "objects",
-                limit: Self::MAX_OBJECTS,
-            });
+            return Err(Error::TooLarge { what: "objects", limit: Self::MAX_OBJECTS });
         }
         if self.edges.len() > Self::MAX_EDGES {
-            return Err(Error::TooLarge {
-                what: "relationships",
-                limit: Self::MAX_EDGES,
-            });
+            return Err(Error::TooLarge { what: "relationships", limit: Self::MAX_EDGES });
         }
         Ok(())
     }
 
     /// The text form, which [`parse`](Self::parse) reads: the edges, then any unrelated objects.
     pub fn describe(&self, vocabulary: &Vocabulary) -> String {
-        let related = |k| {
-            self.edges
-                .iter()
-                .any(|edge| edge.subject == k || edge.object == k)
-        };
-        let edges = self
-            .edges
-            .iter()
-            .map(|edge| self.describe_edge(edge, vocabulary));
+        let related = |k| self.edges.iter().any(|edge| edge.subject == k || edge.object == k);
+        let edges = self.edges.iter().map(|edge| self.describe_edge(edge, vocabulary));
         let unrelated = (0..self.objects.len()).filter(|&k| !related(k));
-        let clauses: Vec<_> = edges
-            .chain(unrelated.map(|k| self.label(k, vocabulary)))
-            .collect();
+        let clauses: Vec<_> = edges.chain(unrelated.map(|k| self.label(k, vocabulary))).collect();
         clauses.join(", ")
     }
 

@@ -14,23 +14,14 @@ impl Graph {
     /// There is at least one graph in the result, and all are valid.
     pub fn read_all(argument: &str, vocabulary: &Vocabulary) -> Result<Vec<Self>> {
         let path = Path::new(argument);
-        let unreadable = |cause| Error::Read {
-            path: path.to_owned(),
-            cause,
-        };
+        let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
         if path.exists() && !path.is_dir() {
             let content = read_text(path).map_err(unreadable)?;
             return read_content(&content, vocabulary).map_err(|error| error.within(argument));
         }
-        let has_extension = |name| {
-            path.extension()
-                .is_some_and(|e| e.eq_ignore_ascii_case(name))
-        };
+        let has_extension = |name| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(name));
         if has_extension("json") || has_extension("txt") {
-            return Err(unreadable(std::io::Error::new(
-                ErrorKind::NotFound,
-                "no such file",
-            )));
+            return Err(unreadable(std::io::Error::new(ErrorKind::NotFound, "no such file")));
         }
         read_content(argument, vocabulary)
     }
@@ -42,11 +33,7 @@ fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Graph>> {
         Some('[') => from_json::<Vec<JsonGraph>>(content)?
             .iter()
             .enumerate()
-            .map(|(k, graph)| {
-                graph
-                    .resolve(vocabulary)
-                    .map_err(|e| e.within(format!("graph {k}")))
-            })
+            .map(|(k, graph)| graph.resolve(vocabulary).map_err(|e| e.within(format!("graph {k}"))))
             .collect::<Result<_>>()?,
         _ if !content.trim().contains('\n') => vec![Graph::parse(content, vocabulary)?],
         _ => (1..)
@@ -57,11 +44,7 @@ fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Graph>> {
             })
             .collect::<Result<_>>()?,
     };
-    if graphs.is_empty() {
-        Err(Error::EmptyGraph)
-    } else {
-        Ok(graphs)
-    }
+    if graphs.is_empty() { Err(Error::EmptyGraph) } else { Ok(graphs) }
 }
 
 fn from_json<'a, T: Deserialize<'a>>(content: &'a str) -> Result<T> {
@@ -79,11 +62,7 @@ struct JsonGraph {
 impl JsonGraph {
     fn resolve(&self, vocabulary: &Vocabulary) -> Result<Graph> {
         let edge = |&(subject, ref relation, object): &(usize, String, usize)| {
-            Ok(Edge {
-                subject,
-                relation: relation.parse()?,
-                object,
-            })
+            Ok(Edge { subject, relation: relation.parse()?, object })
         };
         let graph = Graph {
             objects: self
@@ -91,12 +70,7 @@ impl JsonGraph {
                 .iter()
                 .map(|name| vocabulary.find(name))
                 .collect::<Result<_>>()?,
-            edges: self
-                .relationships
-                .iter()
-                .flatten()
-                .map(edge)
-                .collect::<Result<_>>()?,
+            edges: self.relationships.iter().flatten().map(edge).collect::<Result<_>>()?,
         };
         graph.validate(vocabulary)?;
         Ok(graph)
@@ -110,10 +84,7 @@ mod tests {
     fn describe_all(argument: &str) -> Result<Vec<String>> {
         let vocabulary = Vocabulary::of(&["sky", "sea", "palm tree"]);
         let graphs = Graph::read_all(argument, &vocabulary)?;
-        Ok(graphs
-            .iter()
-            .map(|graph| graph.describe(&vocabulary))
-            .collect())
+        Ok(graphs.iter().map(|graph| graph.describe(&vocabulary)).collect())
     }
 
     fn describe_file(content: &str) -> Result<Vec<String>> {
@@ -125,18 +96,13 @@ mod tests {
     #[test]
     fn every_form_gives_the_same_graph() {
         let json = r#"{"objects": ["Palm  Tree", "SEA"], "relationships": [[0, "left_of", 1]]}"#;
-        for content in [
-            json,
-            &format!("\u{feff}[\r\n{json}\r\n]"),
-            "\u{feff}palm tree left of sea\r\n",
-        ] {
+        for content in
+            [json, &format!("\u{feff}[\r\n{json}\r\n]"), "\u{feff}palm tree left of sea\r\n"]
+        {
             assert_eq!(describe_file(content).unwrap(), ["palm tree left of sea"]);
         }
         assert_eq!(describe_all(json).unwrap(), ["palm tree left of sea"]);
-        assert_eq!(
-            describe_all("palm tree left of sea").unwrap(),
-            ["palm tree left of sea"]
-        );
+        assert_eq!(describe_all("palm tree left of sea").unwrap(), ["palm tree left of sea"]);
     }
 
     #[test]
@@ -154,10 +120,7 @@ mod tests {
         let out_of_range =
             r#"[{"objects": ["sky"]}, {"objects": ["sky"], "relationships": [[0, "above", 1]]}]"#;
         for (content, expected) in [
-            (
-                out_of_range,
-                "graph 1: relationship 0 refers to object 1, which is out of range",
-            ),
+            (out_of_range, "graph 1: relationship 0 refers to object 1, which is out of range"),
             ("sky\n\nsee", "line 3: unknown class"),
             (r#"{"objects": ["sky""#, "line 1 column"),
             ("[]", "empty"),

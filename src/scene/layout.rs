@@ -27,9 +27,7 @@ impl Layout {
 
     /// The class of the object that `owner` stands for; `None` for void.
     pub fn class_of(&self, owner: u8) -> Option<usize> {
-        self.classes
-            .get(usize::from(owner).checked_sub(1)?)
-            .copied()
+        self.classes.get(usize::from(owner).checked_sub(1)?).copied()
     }
 
     /// Each object's region, or `None` if it has no pixel.
@@ -48,44 +46,23 @@ impl Layout {
     /// Whether each edge of `graph` holds. An object without pixels fails its edges.
     pub fn holds(&self, graph: &Graph) -> Vec<bool> {
         let regions = self.regions();
-        graph
-            .edges
-            .iter()
-            .map(|edge| edge.holds(&regions))
-            .collect()
+        graph.edges.iter().map(|edge| edge.holds(&regions)).collect()
     }
 
     /// A graph that this layout satisfies, drawn as sg2im does: each object gets one edge to a
     /// random partner, in a random direction. Objects without pixels take no part.
     pub fn random_graph(&self, rng: &mut impl Rng) -> Graph {
         let regions = self.regions().into_iter().enumerate();
-        let visible: Vec<_> = regions
-            .filter_map(|(k, region)| Some((k, region?)))
-            .collect();
+        let visible: Vec<_> = regions.filter_map(|(k, region)| Some((k, region?))).collect();
         let count = visible.len();
         let edge = |own: usize| {
             let partner = (own + rng.random_range(1..count)) % count;
-            let ends = if rng.random() {
-                [own, partner]
-            } else {
-                [partner, own]
-            };
+            let ends = if rng.random() { [own, partner] } else { [partner, own] };
             let [(subject, from), (object, to)] = ends.map(|end| visible[end]);
-            Edge {
-                subject,
-                relation: Relation::between(&from, &to),
-                object,
-            }
+            Edge { subject, relation: Relation::between(&from, &to), object }
         };
-        let edges = if count > 1 {
-            (0..count).map(edge).collect()
-        } else {
-            Vec::new()
-        };
-        Graph {
-            objects: self.classes.clone(),
-            edges,
-        }
+        let edges = if count > 1 { (0..count).map(edge).collect() } else { Vec::new() };
+        Graph { objects: self.classes.clone(), edges }
     }
 
     /// Gives each void pixel to the object that owns the nearest pixel, by Euclidean distance.
@@ -95,11 +72,7 @@ impl Layout {
             return filled;
         }
         let nearest = self.nearest_in_column();
-        for (row, nearest) in filled
-            .owners
-            .chunks_mut(self.size)
-            .zip(nearest.chunks(self.size))
-        {
+        for (row, nearest) in filled.owners.chunks_mut(self.size).zip(nearest.chunks(self.size)) {
             for (x, owner) in row.iter_mut().enumerate().filter(|(_, owner)| **owner == 0) {
                 // Search outwards, until the columns alone are further away than the best find.
                 let mut best = (u64::MAX, 0);
@@ -130,9 +103,7 @@ impl Layout {
             }
         };
         let below_top_row = self.size..self.owners.len();
-        below_top_row
-            .clone()
-            .for_each(|at| relax(at, at - self.size));
+        below_top_row.clone().for_each(|at| relax(at, at - self.size));
         below_top_row.rev().for_each(|at| relax(at - self.size, at));
         nearest
     }
@@ -147,17 +118,10 @@ impl Layout {
     pub(crate) fn sampled(&self, columns: &[usize], rows: &[usize]) -> Self {
         let mut owners = Vec::with_capacity(columns.len() * rows.len());
         for y in rows {
-            let row = self
-                .owners
-                .get(y * self.size..(y + 1) * self.size)
-                .unwrap_or_default();
+            let row = self.owners.get(y * self.size..(y + 1) * self.size).unwrap_or_default();
             owners.extend(columns.iter().map(|&x| row.get(x).copied().unwrap_or(0)));
         }
-        Self {
-            size: rows.len(),
-            classes: self.classes.clone(),
-            owners,
-        }
+        Self { size: rows.len(), classes: self.classes.clone(), owners }
     }
 }
 
@@ -175,16 +139,8 @@ impl Edge {
 impl Layout {
     /// A layout from rows of owner digits, separated by spaces.
     pub(crate) fn drawn(classes: &[usize], rows: &str) -> Self {
-        let owners: Vec<_> = rows
-            .bytes()
-            .filter(u8::is_ascii_digit)
-            .map(|b| b - b'0')
-            .collect();
-        Self {
-            size: owners.len().isqrt(),
-            classes: classes.to_vec(),
-            owners,
-        }
+        let owners: Vec<_> = rows.bytes().filter(u8::is_ascii_digit).map(|b| b - b'0').collect();
+        Self { size: owners.len().isqrt(), classes: classes.to_vec(), owners }
     }
 }
 
@@ -202,14 +158,7 @@ mod tests {
         let centroid = [11.0 / 6.0; 2];
         assert_eq!(
             regions[1],
-            Some(Region {
-                left: 1,
-                top: 1,
-                right: 3,
-                bottom: 3,
-                centroid,
-                area: 3
-            })
+            Some(Region { left: 1, top: 1, right: 3, bottom: 3, centroid, area: 3 })
         );
         assert_eq!(regions[0].unwrap().centroid, [2.0, 0.5]);
         assert_eq!(regions[2], None);
@@ -217,19 +166,9 @@ mod tests {
 
     #[test]
     fn an_empty_object_fails_its_edges() {
-        let edge = |object| Edge {
-            subject: 0,
-            relation: Relation::Above,
-            object,
-        };
-        let graph = Graph {
-            objects: vec![0; 3],
-            edges: vec![edge(1), edge(2), edge(9)],
-        };
-        assert_eq!(
-            Layout::drawn(&[0; 3], "11 22").holds(&graph),
-            [true, false, false]
-        );
+        let edge = |object| Edge { subject: 0, relation: Relation::Above, object };
+        let graph = Graph { objects: vec![0; 3], edges: vec![edge(1), edge(2), edge(9)] };
+        assert_eq!(Layout::drawn(&[0; 3], "11 22").holds(&graph), [true, false, false]);
     }
 
     #[test]
@@ -249,10 +188,7 @@ mod tests {
     #[test]
     fn resizing_samples_pixel_centres() {
         let layout = Layout::drawn(&[0, 1], "12 01");
-        assert_eq!(
-            layout.resized(4),
-            Layout::drawn(&[0, 1], "1122 1122 0011 0011")
-        );
+        assert_eq!(layout.resized(4), Layout::drawn(&[0, 1], "1122 1122 0011 0011"));
         assert_eq!(layout.resized(6).resized(2), layout);
     }
 

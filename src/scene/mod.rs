@@ -34,7 +34,8 @@ pub(crate) use {
 
 use std::path::Path;
 
-/// Reads a UTF-8 file, without the byte-order mark that some editors add.
+/// Reads a UTF-8 file, without a byte-order mark and with `\n` for every kind of line ending.
 pub(crate) fn read_text(path: &Path) -> std::io::Result<String> {
-    std::fs::read_to_string(path).map(|text| text.trim_start_matches('\u{feff}').to_owned())
+    let text = std::fs::read_to_string(path)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

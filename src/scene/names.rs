@@ -5,7 +5,7 @@ pub(super) const PUNCTUATION: [char; 3] = [',', ';', '#'];
 
 /// The form in which names are compared: `Left_of` and `left  of` are the same.
 pub(crate) fn normalized(name: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || c == '_' || c == '-' || PUNCTUATION.contains(&c);
+    let is_gap = |c: char| c.is_whitespace() || "_-.".contains(c) || PUNCTUATION.contains(&c);
     let words: Vec<_> = name.split(is_gap).filter(|word| !word.is_empty()).collect();
     words.join(" ").to_lowercase()
 }
@@ -24,28 +24,16 @@ pub(super) fn hint(name: &str, known: &[&str]) -> String {
         .collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     if near.is_empty() {
-        let more = if known.len() > MOST_LISTED {
-            ", ..."
-        } else {
-            ""
-        };
+        let more = if known.len() > MOST_LISTED { ", ..." } else { "" };
         let listed = &known[..known.len().min(MOST_LISTED)];
         return format!("choose from {}{more}", listed.join(", "));
     }
-    let quoted: Vec<_> = near
-        .iter()
-        .take(MOST_SUGGESTED)
-        .map(|(_, n)| format!("{n:?}"))
-        .collect();
+    let quoted: Vec<_> = near.iter().take(MOST_SUGGESTED).map(|(_, n)| format!("{n:?}")).collect();
     format!("did you mean {}?", quoted.join(" or "))
 }
 
 /// From 0 to 1. Jaro-Winkler alone misses swapped letters in short words, such as `sae`.
 fn likeness(a: &str, b: &str) -> f64 {
-    let one_slip = if strsim::osa_distance(a, b) == 1 {
-        0.9
-    } else {
-        0.0
-    };
+    let one_slip = if strsim::osa_distance(a, b) == 1 { 0.9 } else { 0.0 };
     strsim::jaro_winkler(a, b).max(one_slip)
 }

@@ -49,12 +49,7 @@ pub(crate) struct RegionBuilder {
 
 impl Default for RegionBuilder {
     fn default() -> Self {
-        Self {
-            low: [usize::MAX; 2],
-            high: [0; 2],
-            doubled_sum: [0; 2],
-            area: 0,
-        }
+        Self { low: [usize::MAX; 2], high: [0; 2], doubled_sum: [0; 2], area: 0 }
     }
 }
 
@@ -71,14 +66,7 @@ impl RegionBuilder {
     pub fn finish(&self) -> Option<Region> {
         let ([left, top], [right, bottom], area) = (self.low, self.high, self.area);
         let centroid = self.doubled_sum.map(|sum| sum as f64 / (2 * area) as f64);
-        (area > 0).then_some(Region {
-            left,
-            top,
-            right,
-            bottom,
-            centroid,
-            area,
-        })
+        (area > 0).then_some(Region { left, top, right, bottom, centroid, area })
     }
 }
 

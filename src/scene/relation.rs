@@ -23,14 +23,8 @@ pub enum Relation {
 
 impl Relation {
     /// Every relation, in the order of [`index`](Self::index).
-    pub const ALL: [Self; 6] = [
-        Self::LeftOf,
-        Self::RightOf,
-        Self::Above,
-        Self::Below,
-        Self::Inside,
-        Self::Surrounding,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::LeftOf, Self::RightOf, Self::Above, Self::Below, Self::Inside, Self::Surrounding];
 
     /// The position in [`ALL`](Self::ALL).
     pub fn index(self) -> usize {
@@ -39,14 +33,7 @@ impl Relation {
 
     /// The words that graphs use.
     pub fn name(self) -> &'static str {
-        [
-            "left of",
-            "right of",
-            "above",
-            "below",
-            "inside",
-            "surrounding",
-        ][self.index()]
+        ["left of", "right of", "above", "below", "inside", "surrounding"][self.index()]
     }
 
     /// The same relation, seen from the object.
@@ -75,9 +62,7 @@ impl Relation {
 
     pub(super) fn named(name: &str) -> Option<Self> {
         let name = normalized(name);
-        Self::ALL
-            .into_iter()
-            .find(|relation| relation.name() == name)
+        Self::ALL.into_iter().find(|relation| relation.name() == name)
     }
 }
 
@@ -104,14 +89,7 @@ mod tests {
     use super::*;
 
     fn square(start: usize, end: usize, centroid: [f64; 2]) -> Region {
-        Region {
-            left: start,
-            top: start,
-            right: end,
-            bottom: end,
-            centroid,
-            area: 1,
-        }
+        Region { left: start, top: start, right: end, bottom: end, centroid, area: 1 }
     }
 
     #[test]
@@ -136,10 +114,7 @@ mod tests {
     fn containment_is_strict() {
         let outer = square(0, 8, [4.0; 2]);
         assert_eq!(Relation::between(&square(1, 7, [2.0, 4.0]), &outer), Inside);
-        assert_eq!(
-            Relation::between(&outer, &square(1, 7, [2.0, 4.0])),
-            Surrounding
-        );
+        assert_eq!(Relation::between(&outer, &square(1, 7, [2.0, 4.0])), Surrounding);
         assert_eq!(Relation::between(&square(0, 7, [2.0, 4.0]), &outer), LeftOf);
     }
 

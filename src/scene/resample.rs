@@ -4,9 +4,7 @@ use std::ops::Range;
 
 /// The pixel of `source` under the centre of each of `count` pixels that span it.
 pub(crate) fn nearest_samples(source: Range<usize>, count: usize) -> Vec<usize> {
-    (0..count)
-        .map(|k| source.start + (2 * k + 1) * source.len() / (2 * count))
-        .collect()
+    (0..count).map(|k| source.start + (2 * k + 1) * source.len() / (2 * count)).collect()
 }
 
 /// The two source pixels around a pixel's centre, for linear interpolation.
@@ -23,11 +21,7 @@ impl Tap {
         let tap = |k: usize| {
             let at = ((k as f32 + 0.5) * scale - 0.5).clamp(0.0, last as f32);
             let [before, after] = [0, 1].map(|step| (at as usize + step).min(last));
-            Self {
-                before,
-                after,
-                share: at.fract(),
-            }
+            Self { before, after, share: at.fract() }
         };
         (0..count).map(tap).collect()
     }

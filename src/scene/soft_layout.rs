@@ -15,9 +15,7 @@ pub struct SoftLayout {
 impl SoftLayout {
     /// Each object's `size * size` claims.
     pub fn planes(&self) -> impl Iterator<Item = &[f32]> {
-        self.values
-            .chunks_exact(self.size.pow(2).max(1))
-            .take(self.objects)
+        self.values.chunks_exact(self.size.pow(2).max(1)).take(self.objects)
     }
 
     /// Gives every pixel to the object with the strongest claim, and to the first on a tie.
@@ -31,11 +29,7 @@ impl SoftLayout {
             }
         }
         let owners = strongest.into_iter().map(|(_, owner)| owner).collect();
-        Layout {
-            size: self.size,
-            classes: classes.to_vec(),
-            owners,
-        }
+        Layout { size: self.size, classes: classes.to_vec(), owners }
     }
 
     /// Bilinear interpolation to another side. Hardening afterwards gives smooth borders.
@@ -48,28 +42,15 @@ impl SoftLayout {
                 values.extend(taps.iter().map(value));
             }
         }
-        Self {
-            size,
-            objects: self.objects,
-            values,
-        }
+        Self { size, objects: self.objects, values }
     }
 }
 
 impl From<&Layout> for SoftLayout {
     fn from(layout: &Layout) -> Self {
         let objects = layout.classes.len();
-        let plane = |k| {
-            layout
-                .owners
-                .iter()
-                .map(move |&owner| f32::from(usize::from(owner) == k))
-        };
-        Self {
-            size: layout.size,
-            objects,
-            values: (1..=objects).flat_map(plane).collect(),
-        }
+        let plane = |k| layout.owners.iter().map(move |&owner| f32::from(usize::from(owner) == k));
+        Self { size: layout.size, objects, values: (1..=objects).flat_map(plane).collect() }
     }
 }
 
@@ -80,11 +61,7 @@ mod tests {
     #[test]
     fn hardening_gives_every_pixel_an_owner() {
         let values = vec![0.9, 0.1, 0.0, f32::NAN, 0.8, 0.2, 0.0, f32::NAN];
-        let soft = SoftLayout {
-            size: 2,
-            objects: 2,
-            values,
-        };
+        let soft = SoftLayout { size: 2, objects: 2, values };
         assert_eq!(soft.harden(&[3, 4]), Layout::drawn(&[3, 4], "12 11"));
     }
 
@@ -96,15 +73,7 @@ mod tests {
 
     #[test]
     fn enlarging_interpolates_between_pixel_centres() {
-        let soft = SoftLayout {
-            size: 2,
-            objects: 1,
-            values: vec![0.0, 1.0, 1.0, 1.0],
-        }
-        .enlarged(4);
-        assert_eq!(
-            soft.values[..8],
-            [0.0, 0.25, 0.75, 1.0, 0.25, 0.4375, 0.8125, 1.0]
-        );
+        let soft = SoftLayout { size: 2, objects: 1, values: vec![0.0, 1.0, 1.0, 1.0] }.enlarged(4);
+        assert_eq!(soft.values[..8], [0.0, 0.25, 0.75, 1.0, 0.25, 0.4375, 0.8125, 1.0]);
     }
 }

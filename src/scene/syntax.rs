@@ -16,11 +16,7 @@ impl Graph {
     ///
     /// Objects are numbered in order of first mention, and `tree` is short for `tree#1`.
     pub fn parse(text: &str, vocabulary: &Vocabulary) -> Result<Self> {
-        let mut parser = Parser {
-            vocabulary,
-            mentions: Vec::new(),
-            graph: Self::default(),
-        };
+        let mut parser = Parser { vocabulary, mentions: Vec::new(), graph: Self::default() };
         for clause in text.split([',', ';', '\n']) {
             parser.read_clause(clause.trim())?;
             parser.graph.check_limits()?;
@@ -48,24 +44,16 @@ impl Parser<'_> {
     fn read_clause(&mut self, clause: &str) -> Result<()> {
         let all_words: Vec<_> = clause.split_whitespace().collect();
         if all_words.len() > MAX_CLAUSE_WORDS {
-            return Err(Error::TooLarge {
-                what: "words in a clause",
-                limit: MAX_CLAUSE_WORDS,
-            });
+            return Err(Error::TooLarge { what: "words in a clause", limit: MAX_CLAUSE_WORDS });
         }
         let mut words = all_words.as_slice();
         let mut open_edge = None;
         while !words.is_empty() || open_edge.is_some() {
-            let (mention, next) = self
-                .leading_object(words)
-                .ok_or_else(|| self.diagnose(words, clause))?;
+            let (mention, next) =
+                self.leading_object(words).ok_or_else(|| self.diagnose(words, clause))?;
             let object = self.object_for(mention);
             if let Some((subject, relation)) = open_edge {
-                self.graph.edges.push(Edge {
-                    subject,
-                    relation,
-                    object,
-                });
+                self.graph.edges.push(Edge { subject, relation, object });
             }
             open_edge = next.map(|(relation, _)| (object, relation));
             words = next.map_or(&[], |(_, rest)| rest);
@@ -81,11 +69,7 @@ impl Parser<'_> {
     ) -> Option<(Mention, Option<Continuation<'w>>)> {
         (1..=words.len()).rev().find_map(|length| {
             let (name, rest) = words.split_at(length);
-            let next = if rest.is_empty() {
-                None
-            } else {
-                Some(leading_relation(rest)?)
-            };
+            let next = if rest.is_empty() { None } else { Some(leading_relation(rest)?) };
             Some((self.mention(name)?, next))
         })
     }
@@ -95,27 +79,22 @@ impl Parser<'_> {
         let (name, number) = text.split_once('#').unwrap_or((&text, "1"));
         Some(Mention {
             class: self.vocabulary.index_of(name)?,
-            number: number.trim().parse().ok()?,
+            number: number.trim_matches([' ', '.']).parse().ok()?,
         })
     }
 
     fn object_for(&mut self, mention: Mention) -> usize {
-        self.mentions
-            .iter()
-            .position(|&other| other == mention)
-            .unwrap_or_else(|| {
-                self.mentions.push(mention);
-                self.graph.objects.push(mention.class);
-                self.mentions.len() - 1
-            })
+        self.mentions.iter().position(|&other| other == mention).unwrap_or_else(|| {
+            self.mentions.push(mention);
+            self.graph.objects.push(mention.class);
+            self.mentions.len() - 1
+        })
     }
 
     /// The likeliest reason why `words` do not start with an object.
     fn diagnose(&self, words: &[&str], clause: &str) -> Error {
-        let syntax = |problem: &str| Error::Syntax {
-            clause: clause.into(),
-            problem: problem.into(),
-        };
+        let syntax =
+            |problem: &str| Error::Syntax { clause: clause.into(), problem: problem.into() };
         let relation_at = (0..words.len()).find(|&at| leading_relation(&words[at..]).is_some());
         let words = &words[..relation_at.unwrap_or(words.len())];
         if words.is_empty() {
@@ -159,14 +138,7 @@ mod tests {
     use super::*;
 
     fn vocabulary() -> Vocabulary {
-        Vocabulary::of(&[
-            "sky",
-            "sea",
-            "tree",
-            "traffic light",
-            "inside wall",
-            "pole, post",
-        ])
+        Vocabulary::of(&["sky", "sea", "tree", "traffic light", "inside wall", "pole, post"])
     }
 
     fn parse(text: &str) -> Result<Graph> {
@@ -177,40 +149,24 @@ mod tests {
     fn objects_are_numbered_by_first_mention() {
         let graph = parse("sky above sea, tree#1 left of tree#2, tree below sky").unwrap();
         assert_eq!(graph.objects, [0, 1, 2, 2]);
-        let edges: Vec<_> = graph
-            .edges
-            .iter()
-            .map(|e| (e.subject, e.relation, e.object))
-            .collect();
+        let edges: Vec<_> = graph.edges.iter().map(|e| (e.subject, e.relation, e.object)).collect();
         assert_eq!(
             edges,
-            [
-                (0, Relation::Above, 1),
-                (2, Relation::LeftOf, 3),
-                (2, Relation::Below, 0)
-            ]
+            [(0, Relation::Above, 1), (2, Relation::LeftOf, 3), (2, Relation::Below, 0)]
         );
     }
 
     #[test]
     fn a_lone_name_is_a_graph() {
-        assert_eq!(
-            parse("sky").unwrap(),
-            Graph {
-                objects: vec![0],
-                edges: vec![]
-            }
-        );
+        assert_eq!(parse("sky").unwrap(), Graph { objects: vec![0], edges: vec![] });
     }
 
     #[test]
     fn other_spellings_mean_the_same() {
         for (typed, clean) in [
             ("  SKY   Above sea ,", "sky above sea"),
-            (
-                "Traffic_Light left_of tree #2",
-                "traffic light left of tree",
-            ),
+            ("Traffic_Light left_of tree #2", "traffic light left of tree"),
+            ("Sky above sea#1.", "sky above sea"),
             ("sky above tree above sea", "sky above tree, tree above sea"),
             ("sky above sea;tree\r\n", "sky above sea, tree"),
             ("inside wall inside sky", "inside wall inside sky"),
@@ -223,22 +179,10 @@ mod tests {
     fn mistakes_are_named() {
         let crowd: Vec<_> = (0..65).map(|k| format!("tree#{k}")).collect();
         for (text, expected) in [
-            (
-                "skye above sea",
-                r#"unknown class "skye"; did you mean "sky"?"#,
-            ),
-            (
-                "sky above see",
-                r#"unknown class "see"; did you mean "sea""#,
-            ),
-            (
-                "sky abov sea",
-                r#"unknown relation "abov"; did you mean "above"?"#,
-            ),
-            (
-                "tree next to sea",
-                r#"unknown relation "next to"; choose from left of,"#,
-            ),
+            ("skye above sea", r#"unknown class "skye"; did you mean "sky"?"#),
+            ("sky above see", r#"unknown class "see"; did you mean "sea""#),
+            ("sky abov sea", r#"unknown relation "abov"; did you mean "above"?"#),
+            ("tree next to sea", r#"unknown relation "next to"; choose from left of,"#),
             ("tree on grass", r#"unknown relation "on""#),
             ("sky sea", "a relation or a comma"),
             ("sky above", "an object on each side"),
@@ -247,10 +191,7 @@ mod tests {
             ("tree left of tree", r#""tree#1" and "tree#2""#),
             (" , ", "the graph is empty"),
             (&crowd.join(","), "limit of 64 objects"),
-            (
-                &"sky above sea,".repeat(1025),
-                "limit of 1024 relationships",
-            ),
+            (&"sky above sea,".repeat(1025), "limit of 1024 relationships"),
             (&"sky ".repeat(300), "limit of 256 words"),
         ] {
             let message = parse(text).unwrap_err().to_string();
@@ -266,21 +207,14 @@ mod tests {
                 relation: Relation::ALL[relation],
                 object: object % objects.len(),
             };
-            let edges = edges
-                .into_iter()
-                .map(edge)
-                .filter(|e| e.subject != e.object)
-                .collect();
+            let edges = edges.into_iter().map(edge).filter(|e| e.subject != e.object).collect();
             Graph { objects, edges }
         })
     }
 
     /// The graph with its objects in the order in which its description mentions them.
     fn in_order_of_mention(graph: &Graph) -> Graph {
-        let ends = graph
-            .edges
-            .iter()
-            .flat_map(|edge| [edge.subject, edge.object]);
+        let ends = graph.edges.iter().flat_map(|edge| [edge.subject, edge.object]);
         let mut order = Vec::new();
         for object in ends.chain(0..graph.objects.len()) {
             if !order.contains(&object) {
@@ -288,11 +222,7 @@ mod tests {
             }
         }
         let rank = |object| order.iter().position(|&other| other == object).unwrap();
-        let renumbered = |e: &Edge| Edge {
-            subject: rank(e.subject),
-            object: rank(e.object),
-            ..*e
-        };
+        let renumbered = |e: &Edge| Edge { subject: rank(e.subject), object: rank(e.object), ..*e };
         Graph {
             objects: order.iter().map(|&object| graph.objects[object]).collect(),
             edges: graph.edges.iter().map(renumbered).collect(),

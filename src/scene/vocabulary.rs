@@ -21,11 +21,7 @@ pub struct Class {
 impl Class {
     /// The colour of the seam between two objects of this class: darker, unless the class is dark.
     pub fn seam_color(&self) -> [u8; 3] {
-        let lift = if self.color.iter().all(|&channel| channel < 96) {
-            128
-        } else {
-            0
-        };
+        let lift = if self.color.iter().all(|&channel| channel < 96) { 128 } else { 0 };
         self.color.map(|channel| channel / 2 + lift)
     }
 }
@@ -47,9 +43,7 @@ impl Vocabulary {
         let invalid = |problem| Err(Error::Vocabulary(problem));
         if !(1..=Self::MAX_CLASSES).contains(&classes.len()) {
             let (count, limit) = (classes.len(), Self::MAX_CLASSES);
-            return invalid(format!(
-                "it has {count} classes, and must have 1 to {limit}"
-            ));
+            return invalid(format!("it has {count} classes, and must have 1 to {limit}"));
         }
         let mut ids = HashSet::new();
         let mut by_name = HashMap::new();
@@ -83,15 +77,8 @@ impl Vocabulary {
     /// The error suggests the nearest names.
     pub fn find(&self, name: &str) -> Result<usize> {
         self.index_of(name).ok_or_else(|| {
-            let known: Vec<_> = self
-                .classes
-                .iter()
-                .map(|class| class.name.as_str())
-                .collect();
-            Error::UnknownClass {
-                name: name.trim().to_owned(),
-                hint: hint(name, &known),
-            }
+            let known: Vec<_> = self.classes.iter().map(|class| class.name.as_str()).collect();
+            Error::UnknownClass { name: name.trim().to_owned(), hint: hint(name, &known) }
         })
     }
 
@@ -146,40 +133,23 @@ mod tests {
     fn an_unknown_name_gets_the_nearest_or_the_list() {
         let vocabulary = Vocabulary::of(&["sea", "mountain"]);
         let message = |name| vocabulary.find(name).unwrap_err().to_string();
-        assert_eq!(
-            message("montain"),
-            r#"unknown class "montain"; did you mean "mountain"?"#
-        );
-        assert_eq!(
-            message("sae"),
-            r#"unknown class "sae"; did you mean "sea"?"#
-        );
-        assert_eq!(
-            message("dog"),
-            r#"unknown class "dog"; choose from sea, mountain"#
-        );
+        assert_eq!(message("montain"), r#"unknown class "montain"; did you mean "mountain"?"#);
+        assert_eq!(message("sae"), r#"unknown class "sae"; did you mean "sea"?"#);
+        assert_eq!(message("dog"), r#"unknown class "dog"; choose from sea, mountain"#);
     }
 
     #[test]
     fn deserialising_validates() {
         let vocabulary = Vocabulary::of(&["sea", "sky"]);
         let json = serde_json::to_string(&vocabulary).unwrap();
-        assert_eq!(
-            serde_json::from_str::<Vocabulary>(&json).unwrap(),
-            vocabulary
-        );
+        assert_eq!(serde_json::from_str::<Vocabulary>(&json).unwrap(), vocabulary);
         for (broken, problem) in [
             (json.replace("sky", "SEA"), "two classes are named"),
-            (
-                json.replace(r#""id":2"#, r#""id":1"#),
-                "two classes have id 1",
-            ),
+            (json.replace(r#""id":2"#, r#""id":1"#), "two classes have id 1"),
             (json.replace("sky", " "), "has no name"),
             ("[]".into(), "0 classes"),
         ] {
-            let message = serde_json::from_str::<Vocabulary>(&broken)
-                .unwrap_err()
-                .to_string();
+            let message = serde_json::from_str::<Vocabulary>(&broken).unwrap_err().to_string();
             assert!(message.contains(problem), "{message}");
         }
     }

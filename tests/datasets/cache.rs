@@ -26,10 +26,7 @@ fn a_second_start_decodes_nothing_and_gives_the_same() {
     fixture.write("images/train/a.png", grey(SCENE));
     let ((first, first_decoded), (second, second_decoded)) = (open(&fixture), open(&fixture));
     assert_eq!((first_decoded, second_decoded), (true, false));
-    assert_eq!(
-        (first.summary(), first.vocabulary()),
-        (second.summary(), second.vocabulary())
-    );
+    assert_eq!((first.summary(), first.vocabulary()), (second.summary(), second.vocabulary()));
     assert_eq!(first.layout(0, 128), second.layout(0, 128));
     assert_eq!(first.picture(0, 8).unwrap(), second.picture(0, 8).unwrap());
 }
@@ -38,29 +35,11 @@ fn a_second_start_decodes_nothing_and_gives_the_same() {
 fn changed_sources_and_options_are_noticed() {
     let mut fixture = cached();
     assert_eq!(objects(&fixture.train()), ["sky", "sea", "boat"]);
-    assert_eq!(
-        objects(&fixture.write("labels/train/a.png", grey("12")).train()),
-        ["sky", "sea"]
-    );
+    assert_eq!(objects(&fixture.write("labels/train/a.png", grey("12")).train()), ["sky", "sea"]);
     let renamed = CATEGORIES.replace("sea", "lake");
-    assert_eq!(
-        objects(&fixture.write("categories.json", renamed).train()),
-        ["sky", "lake"]
-    );
-    assert_eq!(
-        fixture
-            .write("labels/train/b.png", grey(SCENE))
-            .train()
-            .len(),
-        2
-    );
-    assert_eq!(
-        fixture
-            .write("images/train/b.png", grey(SCENE))
-            .train()
-            .picture_count(),
-        1
-    );
+    assert_eq!(objects(&fixture.write("categories.json", renamed).train()), ["sky", "lake"]);
+    assert_eq!(fixture.write("labels/train/b.png", grey(SCENE)).train().len(), 2);
+    assert_eq!(fixture.write("images/train/b.png", grey(SCENE)).train().picture_count(), 1);
     fixture.options.min_objects = 3;
     assert_eq!(names(&fixture.train()), ["b"]);
 }
@@ -69,12 +48,7 @@ fn changed_sources_and_options_are_noticed() {
 fn an_interrupted_or_damaged_cache_is_made_again() {
     let fixture = cached();
     fixture.train();
-    let file = fs::read_dir(fixture.path("cache"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let file = fs::read_dir(fixture.path("cache")).unwrap().next().unwrap().unwrap().path();
     let whole = fs::read(&file).unwrap();
     let mut flipped = whole.clone();
     flipped[whole.len() - 20] ^= 1;
@@ -88,8 +62,6 @@ fn an_interrupted_or_damaged_cache_is_made_again() {
 
 #[test]
 fn an_unwritable_cache_is_only_a_warning() {
-    let dataset = cached()
-        .write("cache", "a file where the folder should be")
-        .train();
+    let dataset = cached().write("cache", "a file where the folder should be").train();
     assert!(dataset.summary().warnings[0].contains("the cache was not written"));
 }

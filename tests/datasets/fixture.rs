@@ -25,24 +25,15 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn empty() -> Self {
-        let options = Options {
-            min_objects: 1,
-            max_void: 1.0,
-            val_share: 0.0,
-            ..Options::default()
-        };
-        Self {
-            folder: TempDir::new().unwrap(),
-            options,
-        }
+        let options =
+            Options { min_objects: 1, max_void: 1.0, val_share: 0.0, ..Options::default() };
+        Self { folder: TempDir::new().unwrap(), options }
     }
 
     /// [`SCENE`] as the training label map `a`, with [`CATEGORIES`].
     pub fn with_scene() -> Self {
         let fixture = Self::empty();
-        fixture
-            .write("categories.json", CATEGORIES)
-            .write("labels/train/a.png", grey(SCENE));
+        fixture.write("categories.json", CATEGORIES).write("labels/train/a.png", grey(SCENE));
         fixture
     }
 
@@ -67,11 +58,7 @@ impl Fixture {
 
     #[track_caller]
     pub fn assert_refused(&self, parts: &[&str]) {
-        let message = self
-            .open("train")
-            .err()
-            .expect("the data should be refused")
-            .to_string();
+        let message = self.open("train").err().expect("the data should be refused").to_string();
         assert!(parts.iter().all(|part| message.contains(part)), "{message}");
     }
 }
@@ -80,47 +67,31 @@ impl Fixture {
 pub fn drawing(dataset: &Dataset) -> String {
     let layout = dataset.layout(0, 4);
     let letter = |&owner: &u8| {
-        let name = layout
-            .class_of(owner)
-            .map_or("..", |class| dataset.vocabulary().name(class));
+        let name = layout.class_of(owner).map_or("..", |class| dataset.vocabulary().name(class));
         name.chars().nth(1).unwrap()
     };
-    let rows: Vec<String> = layout
-        .owners
-        .chunks(4)
-        .map(|row| row.iter().map(letter).collect())
-        .collect();
+    let rows: Vec<String> =
+        layout.owners.chunks(4).map(|row| row.iter().map(letter).collect()).collect();
     rows.join(" ")
 }
 
 /// The classes of the first scene's objects.
 pub fn objects(dataset: &Dataset) -> Vec<&str> {
-    dataset
-        .layout(0, 4)
-        .classes
-        .iter()
-        .map(|&class| dataset.vocabulary().name(class))
-        .collect()
+    dataset.layout(0, 4).classes.iter().map(|&class| dataset.vocabulary().name(class)).collect()
 }
 
 pub fn names(dataset: &Dataset) -> Vec<String> {
-    (0..dataset.len())
-        .map(|index| dataset.name(index).unwrap().to_owned())
-        .collect()
+    (0..dataset.len()).map(|index| dataset.name(index).unwrap().to_owned()).collect()
 }
 
 /// An 8-bit grey PNG of rows of digits.
 pub fn grey(rows: &str) -> Vec<u8> {
-    png(rows, ColorType::Grayscale, BitDepth::Eight, |digit| {
-        vec![digit]
-    })
+    png(rows, ColorType::Grayscale, BitDepth::Eight, |digit| vec![digit])
 }
 
 /// An 8-bit grey PNG in which each digit picks one of `values`.
 pub fn grey_of(rows: &str, values: &[u16]) -> Vec<u8> {
-    png(rows, ColorType::Grayscale, BitDepth::Eight, |digit| {
-        vec![values[usize::from(digit)]]
-    })
+    png(rows, ColorType::Grayscale, BitDepth::Eight, |digit| vec![values[usize::from(digit)]])
 }
 
 /// A PNG of rows of digits, each turned into a pixel's samples. A palette is all black.
@@ -134,15 +105,12 @@ pub fn png(
     let mut data = Vec::new();
     for row in &rows {
         let samples = row.bytes().flat_map(|digit| samples((digit - b'0').into()));
-        let bits: Vec<_> = samples
-            .flat_map(|s| (0..depth as u8).rev().map(move |k| (s >> k & 1) as u8))
-            .collect();
-        data.extend(bits.chunks(8).map(|bits| {
-            bits.iter()
-                .zip((0..8).rev())
-                .map(|(bit, k)| bit << k)
-                .sum::<u8>()
-        }));
+        let bits: Vec<_> =
+            samples.flat_map(|s| (0..depth as u8).rev().map(move |k| (s >> k & 1) as u8)).collect();
+        data.extend(
+            bits.chunks(8)
+                .map(|bits| bits.iter().zip((0..8).rev()).map(|(bit, k)| bit << k).sum::<u8>()),
+        );
     }
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, rows[0].len() as u32, rows.len() as u32);
@@ -151,17 +119,11 @@ pub fn png(
     if color == ColorType::Indexed {
         encoder.set_palette(vec![0; 3 << depth as u8]);
     }
-    encoder
-        .write_header()
-        .unwrap()
-        .write_image_data(&data)
-        .unwrap();
+    encoder.write_header().unwrap().write_image_data(&data).unwrap();
     file
 }
 
 /// A PNG of [`SCENE`] in which values 1 to 3 have these colours.
 pub fn painted(colors: [[u16; 3]; 3]) -> Vec<u8> {
-    png(SCENE, ColorType::Rgb, BitDepth::Eight, |digit| {
-        colors[usize::from(digit) - 1].to_vec()
-    })
+    png(SCENE, ColorType::Rgb, BitDepth::Eight, |digit| colors[usize::from(digit) - 1].to_vec())
 }

@@ -19,22 +19,13 @@ fn every_encoding_gives_the_same_scene() {
         ("grey", grey(SCENE)),
         ("2-bit grey", png(SCENE, Grayscale, Two, |v| vec![v])),
         ("16-bit grey", png(SCENE, Grayscale, Sixteen, |v| vec![v])),
-        (
-            "grey with alpha",
-            png(SCENE, GrayscaleAlpha, Eight, |v| vec![v, 255]),
-        ),
+        ("grey with alpha", png(SCENE, GrayscaleAlpha, Eight, |v| vec![v, 255])),
         ("2-bit palette", png(SCENE, Indexed, Two, |v| vec![v])),
         ("4-bit palette", png(SCENE, Indexed, Four, |v| vec![v])),
         ("8-bit palette", png(SCENE, Indexed, Eight, |v| vec![v])),
         ("grey as RGB", png(SCENE, Rgb, Eight, |v| vec![v; 3])),
-        (
-            "grey as RGBA",
-            png(SCENE, Rgba, Eight, |v| vec![v, v, v, 255]),
-        ),
-        (
-            "painted",
-            painted([[0, 0, 255], [0, 255, 128], [90, 90, 90]]),
-        ),
+        ("grey as RGBA", png(SCENE, Rgba, Eight, |v| vec![v, v, v, 255])),
+        ("painted", painted([[0, 0, 255], [0, 255, 128], [90, 90, 90]])),
         ("larger", grey("11111111 11111111 22333322 22222222")),
     ] {
         assert_eq!(drawing(&fixture.write(MAP, map).train()), DRAWING, "{name}");
@@ -64,24 +55,16 @@ fn void_is_an_unclaimed_0_or_255_or_black_or_transparent() {
         grey(rows),
         grey_of(rows, &[255, 1, 2, 3]),
         png(rows, Rgb, Eight, color),
-        png(rows, GrayscaleAlpha, Eight, |v| {
-            vec![v.max(1), v.min(1) * 255]
-        }),
+        png(rows, GrayscaleAlpha, Eight, |v| vec![v.max(1), v.min(1) * 255]),
     ] {
-        assert_eq!(
-            drawing(&fixture.write(MAP, map).train()),
-            ".kkk kkkk eooe eeee"
-        );
+        assert_eq!(drawing(&fixture.write(MAP, map).train()), ".kkk kkkk eooe eeee");
     }
 }
 
 #[test]
 fn a_map_painted_in_one_grey_is_still_painted() {
     let map = png("1", Rgb, Eight, |_| vec![90; 3]);
-    assert_eq!(
-        objects(&Fixture::with_scene().write(MAP, map).train()),
-        ["boat"]
-    );
+    assert_eq!(objects(&Fixture::with_scene().write(MAP, map).train()), ["boat"]);
 }
 
 #[test]
@@ -123,20 +106,14 @@ fn class_lists_may_be_written_in_many_ways() {
     let wrapped = format!("\u{feff}{{\"categories\": {CATEGORIES}}}");
     for (name, list) in [
         ("classes.txt", "unlabeled\nsky\nsea\nboat\n"),
-        (
-            "Classes.TXT",
-            "\u{feff}Void\r\n  sky \r\nsea\r\nboat\r\n\r\n",
-        ),
+        ("Classes.TXT", "\u{feff}Void\r\n  sky \r\nsea\r\nboat\r\n\r\n"),
         ("labels.txt", "# id: name\n3: boat\n1: sky\n2: sea"),
+        ("classes.txt", "void\rsky\rsea\rboat"),
         ("labels.txt", "1\tsky\n2,sea\n3 boat"),
         ("classes.json", r#"["void", "sky", "sea", "boat"]"#),
         ("categories.json", &wrapped),
     ] {
-        assert_eq!(
-            drawing(&with_class_list(name, list, grey(SCENE)).train()),
-            DRAWING,
-            "{list}"
-        );
+        assert_eq!(drawing(&with_class_list(name, list, grey(SCENE)).train()), DRAWING, "{list}");
     }
     let fixture = with_class_list("classes.txt", "1 Blue  sky\n2 sea\n3 SEA", grey(SCENE));
     assert_eq!(objects(&fixture.train()), ["Blue sky", "sea"]);
@@ -146,23 +123,14 @@ fn class_lists_may_be_written_in_many_ways() {
 fn broken_class_lists_are_named() {
     for (name, list, problem) in [
         ("classes.txt", "1 sky\n2 sea\nboat", "\"boat\" has no id"),
-        (
-            "classes.txt",
-            "1 sky\n1 sea",
-            "id 1 is both \"sky\" and \"sea\"",
-        ),
+        ("classes.txt", "1 sky\n1 sea", "id 1 is both \"sky\" and \"sea\""),
+        ("categories.json", r#"[{"id": 1, "name": "sky", "isthing": "yes"}]"#, "isthing must be"),
         ("classes.txt", "", "0 classes"),
-        (
-            "categories.json",
-            r#"[{"name": "sky"}]"#,
-            "missing field `id`",
-        ),
+        ("categories.json", r#"[{"name": "sky"}]"#, "missing field `id`"),
     ] {
         with_class_list(name, list, grey(SCENE)).assert_refused(&[name, problem]);
     }
-    Fixture::empty()
-        .write(MAP, grey(SCENE))
-        .assert_refused(&["no class list", "--class-file"]);
+    Fixture::empty().write(MAP, grey(SCENE)).assert_refused(&["no class list", "--class-file"]);
 }
 
 #[test]
@@ -211,36 +179,22 @@ fn instance_maps_divide_things_but_not_stuff() {
 #[test]
 fn filters_are_counted_by_reason() {
     let mut fixture = Fixture::with_scene();
-    for (name, map) in [
-        ("void", "0001"),
-        ("few", "1111"),
-        ("many", "3132"),
-        ("edge", "0122"),
-    ] {
+    for (name, map) in [("void", "0001"), ("few", "1111"), ("many", "3132"), ("edge", "0122")] {
         fixture.write(&format!("labels/train/{name}.png"), grey(map));
     }
     fixture.options.max_void = 0.25;
     (fixture.options.min_objects, fixture.options.max_objects) = (2, 3);
     let dataset = fixture.train();
     assert_eq!(names(&dataset), ["a", "edge"]);
-    let skipped = [
-        SkippedImage::TooMuchVoid,
-        SkippedImage::TooFewObjects,
-        SkippedImage::TooManyObjects,
-    ];
-    assert_eq!(
-        dataset.summary().skipped,
-        skipped.map(|reason| (reason, 1)).into()
-    );
+    let skipped =
+        [SkippedImage::TooMuchVoid, SkippedImage::TooFewObjects, SkippedImage::TooManyObjects];
+    assert_eq!(dataset.summary().skipped, skipped.map(|reason| (reason, 1)).into());
 
     // The boat's box is exactly an eighth, which does not exceed it.
     fixture.options.min_object_share = 0.125;
     let dataset = fixture.train();
     assert_eq!(drawing(&dataset), "kkkk kkkk e..e eeee");
-    assert_eq!(
-        dataset.summary().skipped_objects,
-        [(SkippedObject::TooSmall, 1)].into()
-    );
+    assert_eq!(dataset.summary().skipped_objects, [(SkippedObject::TooSmall, 1)].into());
 }
 
 #[test]
@@ -257,26 +211,16 @@ fn a_whitelist_keeps_only_its_classes() {
 #[test]
 fn broken_and_oversized_maps_are_refused_by_name() {
     let fixture = Fixture::with_scene();
-    fixture
-        .write(MAP, &grey(SCENE)[..50])
-        .assert_refused(&["a.png", "not a readable PNG"]);
+    fixture.write(MAP, &grey(SCENE)[..50]).assert_refused(&["a.png", "not a readable PNG"]);
     let mut header = Vec::new();
-    drop(
-        png::Encoder::new(&mut header, 30_000, 30_000)
-            .write_header()
-            .unwrap(),
-    );
-    fixture
-        .write(MAP, header)
-        .assert_refused(&["a.png", "30000x30000", "limits"]);
+    drop(png::Encoder::new(&mut header, 30_000, 30_000).write_header().unwrap());
+    fixture.write(MAP, header).assert_refused(&["a.png", "30000x30000", "limits"]);
 }
 
 #[test]
 fn a_drawn_layout_reads_back_with_its_instances() {
     let fixture = Fixture::with_scene();
-    let dataset = fixture
-        .write("instances/train/a.png", grey("0000 0000 0120 0000"))
-        .train();
+    let dataset = fixture.write("instances/train/a.png", grey("0000 0000 0120 0000")).train();
     let (layout, vocabulary) = (dataset.layout(0, 8), dataset.vocabulary());
     let (colors, instances) = (fixture.path("colors.png"), fixture.path("instances.png"));
     layout.color_image(vocabulary).save(&colors).unwrap();

@@ -115,10 +115,7 @@ impl AugmentOptions {
 }
 
 fn crop_share(text: &str) -> Result<f32, &'static str> {
-    let share = text
-        .parse()
-        .ok()
-        .filter(|&share| share > 0.0 && share <= 1.0);
+    let share = text.parse().ok().filter(|&share| share > 0.0 && share <= 1.0);
     share.ok_or("it must be above 0 and at most 1")
 }
 
@@ -131,9 +128,7 @@ pub fn open_dataset(
 ) -> data::Result<Dataset> {
     let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len} {eta}")
         .expect("the template is valid");
-    let bar = ProgressBar::no_length()
-        .with_style(style)
-        .with_message(split.to_owned());
+    let bar = ProgressBar::no_length().with_style(style).with_message(split.to_owned());
     let dataset = Dataset::open_with_progress(folder, split, size, options, &|done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);

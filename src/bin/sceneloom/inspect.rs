@@ -42,11 +42,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     let split = arguments.split.as_deref().unwrap_or("train");
     let print = |summary: &Summary| -> anyhow::Result<()> {
-        let text = if arguments.json {
-            serde_json::to_string_pretty(summary)?
-        } else {
-            report(summary)
-        };
+        let text =
+            if arguments.json { serde_json::to_string_pretty(summary)? } else { report(summary) };
         Ok(io::stdout().write_all(format!("{text}\n").as_bytes())?)
     };
     let opened = open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base));
@@ -58,15 +55,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let dataset = opened?;
     print(dataset.summary())?;
 
-    if let Some(path) = arguments
-        .out
-        .or_else(|| (!arguments.json).then(|| "inspect.png".into()))
-    {
-        let tiles = dataset.preview(
-            SHEET_SCENES,
-            SIZE,
-            &arguments.augment.apply(Augment::default()),
-        )?;
+    if let Some(path) = arguments.out.or_else(|| (!arguments.json).then(|| "inspect.png".into())) {
+        let tiles =
+            dataset.preview(SHEET_SCENES, SIZE, &arguments.augment.apply(Augment::default()))?;
         figure::sheet(&tiles, SHEET_COLUMNS)
             .save_with_format(&path, ImageFormat::Png)
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -85,28 +76,19 @@ fn report(summary: &Summary) -> String {
         table("Skipped images", images),
         table("Skipped objects", &summary.skipped_objects),
         table("Classes", &summary.classes),
-        table(
-            "Relations, in one random graph per scene",
-            &summary.relations,
-        ),
+        table("Relations, in one random graph per scene", &summary.relations),
     ]
     .concat()
 }
 
 /// A paragraph of counts and their shares, largest first. Without counts it is empty.
 fn table<'a>(title: &str, counts: impl IntoIterator<Item = (impl Display, &'a usize)>) -> String {
-    let mut rows: Vec<_> = counts
-        .into_iter()
-        .map(|(name, &count)| (name, count))
-        .collect();
+    let mut rows: Vec<_> = counts.into_iter().map(|(name, &count)| (name, count)).collect();
     if rows.is_empty() {
         return String::new();
     }
     rows.sort_by_key(|&(_, count)| Reverse(count));
     let percent = rows.iter().map(|&(_, count)| count as f64).sum::<f64>() / 100.0;
     let line = |(name, count)| format!("\n{count:>9} {:>5.1}%  {name}", count as f64 / percent);
-    format!(
-        "\n\n{title}{}",
-        rows.into_iter().map(line).collect::<String>()
-    )
+    format!("\n\n{title}{}", rows.into_iter().map(line).collect::<String>())
 }

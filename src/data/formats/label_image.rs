@@ -44,24 +44,14 @@ impl LabelImage {
         let frame = reader.next_frame(&mut bytes).map_err(broken)?;
         let mut values = Vec::with_capacity(shape[0] * shape[1]);
         for row in bytes.chunks(frame.line_size) {
-            unpack_row(
-                row,
-                shape[0],
-                frame.color_type,
-                frame.bit_depth,
-                &mut values,
-            );
+            unpack_row(row, shape[0], frame.color_type, frame.bit_depth, &mut values);
         }
         let encoding = match frame.color_type {
             ColorType::Grayscale | ColorType::GrayscaleAlpha => Encoding::Grey,
             ColorType::Indexed => Encoding::Palette,
             ColorType::Rgb | ColorType::Rgba => Encoding::Color,
         };
-        Ok(Self {
-            shape,
-            encoding,
-            values,
-        })
+        Ok(Self { shape, encoding, values })
     }
 
     /// As [`read`](Self::read), for an image that must have the shape of `other`.
@@ -97,9 +87,7 @@ fn unpack_row(row: &[u8], width: usize, color: ColorType, depth: BitDepth, value
     let has_alpha = matches!(color, ColorType::GrayscaleAlpha | ColorType::Rgba);
     values.extend(row.chunks(bytes * color.samples()).map(|pixel| {
         let sample = |k: usize| {
-            pixel[k * bytes..][..bytes]
-                .iter()
-                .fold(0, |sum, &b| sum << 8 | u32::from(b))
+            pixel[k * bytes..][..bytes].iter().fold(0, |sum, &b| sum << 8 | u32::from(b))
         };
         match color.samples() {
             count if has_alpha && sample(count - 1) == 0 => TRANSPARENT,

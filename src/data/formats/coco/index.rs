@@ -64,7 +64,7 @@ impl Index {
     }
 }
 
-/// Whether a JSON file is an object with `images` or `annotations`. Reads only as far as those.
+/// Whether a JSON file is an object with `annotations`. Reads only as far as that key.
 pub fn is_coco(path: &Path) -> Result<bool> {
     struct Probe<'a>(&'a mut bool);
 
@@ -77,7 +77,7 @@ pub fn is_coco(path: &Path) -> Result<bool> {
 
         fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
             while let Some(key) = map.next_key()? {
-                if let Key::Images | Key::Annotations = key {
+                if let Key::Annotations = key {
                     *self.0 = true;
                     break;
                 }
@@ -106,9 +106,7 @@ impl AnnotationFile {
     pub fn read<T: DeserializeOwned>(&mut self, span: &Range<u64>) -> Result<T, String> {
         let mut bytes = vec![0; (span.end - span.start) as usize];
         let sought = self.0.seek(SeekFrom::Start(span.start));
-        sought
-            .and_then(|_| self.0.read_exact(&mut bytes))
-            .map_err(|error| error.to_string())?;
+        sought.and_then(|_| self.0.read_exact(&mut bytes)).map_err(|error| error.to_string())?;
         // The span starts with the comma after the annotation before.
         let start = bytes.iter().position(|&byte| byte == b'{').unwrap_or(0);
         serde_json::from_slice(&bytes[start..])
@@ -125,10 +123,7 @@ fn stream<'a>(path: &Path, position: &'a Cell<u64>) -> Result<Stream<'a>> {
         file.consume(BYTE_ORDER_MARK.len());
         position.set(BYTE_ORDER_MARK.len() as u64);
     }
-    Ok(serde_json::Deserializer::from_reader(Counting {
-        file,
-        position,
-    }))
+    Ok(serde_json::Deserializer::from_reader(Counting { file, position }))
 }
 
 /// Tells how far the parser has read. The parser does no buffering of its own.
@@ -178,10 +173,9 @@ impl<'de> Visitor<'de> for FileVisitor<'_> {
             match key {
                 Key::Images => index.images = map.next_value()?,
                 Key::Categories => index.categories = map.next_value()?,
-                Key::Annotations => map.next_value_seed(Annotations {
-                    index: &mut index,
-                    position: self.0,
-                })?,
+                Key::Annotations => {
+                    map.next_value_seed(Annotations { index: &mut index, position: self.0 })?
+                }
                 Key::Other => drop(map.next_value::<IgnoredAny>()?),
             }
         }
@@ -219,11 +213,7 @@ impl<'de> Visitor<'de> for Annotations<'_> {
         }
 
         let mut start = self.position.get();
-        while let Some(Outline {
-            image_id,
-            segments_info,
-        }) = list.next_element()?
-        {
+        while let Some(Outline { image_id, segments_info }) = list.next_element()? {
             let end = self.position.get();
             if end - start > MAX_ANNOTATION_BYTES as u64 {
                 let problem =

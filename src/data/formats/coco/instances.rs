@@ -25,16 +25,9 @@ pub struct Instances<'a> {
 impl<'a> Instances<'a> {
     pub(super) fn new(mut coco: Coco<'a>, options: &Options) -> Self {
         let coco_stuff = coco.categories.coco_stuff;
-        coco.catalog.summary.format = if coco_stuff {
-            "COCO-Stuff JSON"
-        } else {
-            "COCO JSON"
-        }
-        .into();
-        Self {
-            coco,
-            needs_stuff: coco_stuff && !options.keep_without_stuff,
-        }
+        coco.catalog.summary.format =
+            if coco_stuff { "COCO-Stuff JSON" } else { "COCO JSON" }.into();
+        Self { coco, needs_stuff: coco_stuff && !options.keep_without_stuff }
     }
 
     fn segment(
@@ -48,11 +41,7 @@ impl<'a> Instances<'a> {
             Ok(class) => class,
             Err(reason) => return Ok(Err(reason)),
         };
-        let mask = annotation
-            .segmentation
-            .as_ref()
-            .map(|s| s.decode(shape))
-            .transpose()?;
+        let mask = annotation.segmentation.as_ref().map(|s| s.decode(shape)).transpose()?;
         let Some(mask) = mask.filter(|mask| !mask.is_empty()) else {
             return Ok(Err(SkippedObject::EmptySegmentation));
         };
@@ -61,11 +50,7 @@ impl<'a> Instances<'a> {
             grid.cover(x..x + 1, rows, &mut pixels);
         }
         let box_share = own_box_share(bbox, shape).unwrap_or_else(|| mask.box_share());
-        Ok(Ok(Segment {
-            class,
-            box_share,
-            pixels,
-        }))
+        Ok(Ok(Segment { class, box_share, pixels }))
     }
 }
 
@@ -79,12 +64,11 @@ impl Reader for Instances<'_> {
         let grid = Grid::new(shape, size);
         let mut labels = Labels::new(shape);
         let mut has_stuff = false;
-        self.coco
-            .for_each_annotation(index, |annotation: Annotation| {
-                has_stuff |= annotation.category_id >= FIRST_COCO_STUFF_ID;
-                labels.add(self.segment(&annotation, shape, &grid)?);
-                Ok(())
-            })?;
+        self.coco.for_each_annotation(index, |annotation: Annotation| {
+            has_stuff |= annotation.category_id >= FIRST_COCO_STUFF_ID;
+            labels.add(self.segment(&annotation, shape, &grid)?);
+            Ok(())
+        })?;
         labels.unfit = (self.needs_stuff && !has_stuff).then_some(SkippedImage::NoStuff);
         Ok(labels)
     }

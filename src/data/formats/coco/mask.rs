@@ -63,9 +63,7 @@ impl Segmentation {
 
 pub fn check_run_count(count: usize) -> Result<(), String> {
     if count > MAX_MASK_RUNS {
-        return Err(format!(
-            "a mask has more than the limit of {MAX_MASK_RUNS} runs"
-        ));
+        return Err(format!("a mask has more than the limit of {MAX_MASK_RUNS} runs"));
     }
     Ok(())
 }
@@ -81,10 +79,7 @@ impl Mask {
         self.runs.iter().flat_map(move |run| {
             let columns = (run.start / height..).take_while(move |x| x * height < run.end);
             columns.map(move |x| {
-                (
-                    x,
-                    run.start.saturating_sub(x * height)..(run.end - x * height).min(height),
-                )
+                (x, run.start.saturating_sub(x * height)..(run.end - x * height).min(height))
             })
         })
     }
@@ -107,11 +102,7 @@ mod tests {
         segmentation: Value,
         shape: [usize; 2],
     ) -> Result<Vec<(usize, Range<usize>)>, String> {
-        Ok(Segmentation::deserialize(segmentation)
-            .unwrap()
-            .decode(shape)?
-            .columns()
-            .collect())
+        Ok(Segmentation::deserialize(segmentation).unwrap().decode(shape)?.columns().collect())
     }
 
     #[test]
@@ -119,34 +110,19 @@ mod tests {
         for form in [
             json!([[1, 1, 4, 1, 4, 3, 1, 3]]),
             json!([1, 1, 4, 1, 4, 3, 1, 3]),
-            json!([
-                [1, 1, 3, 1, 3, 3, 1, 3],
-                [0, 0, 5, 5],
-                [],
-                [2, 1, 4, 1, 4, 3, 2, 3]
-            ]),
+            json!([[1, 1, 3, 1, 3, 3, 1, 3], [0, 0, 5, 5], [], [2, 1, 4, 1, 4, 3, 2, 3]]),
             json!({"size": [5, 6], "counts": [6, 2, 3, 2, 3, 2, 12]}),
             json!({"size": [5, 6], "counts": "6230009"}),
         ] {
-            assert_eq!(
-                columns(form, [6, 5]).unwrap(),
-                [(1, 1..3), (2, 1..3), (3, 1..3)]
-            );
+            assert_eq!(columns(form, [6, 5]).unwrap(), [(1, 1..3), (2, 1..3), (3, 1..3)]);
         }
     }
 
     #[test]
     fn a_run_continues_into_the_next_columns() {
         let form = json!({"size": [2, 4], "counts": [1, 4, 3]});
-        assert_eq!(
-            columns(form.clone(), [4, 2]).unwrap(),
-            [(0, 1..2), (1, 0..2), (2, 0..1)]
-        );
-        assert!(
-            columns(form, [2, 4])
-                .unwrap_err()
-                .contains("size [2, 4], but")
-        );
+        assert_eq!(columns(form.clone(), [4, 2]).unwrap(), [(0, 1..2), (1, 0..2), (2, 0..1)]);
+        assert!(columns(form, [2, 4]).unwrap_err().contains("size [2, 4], but"));
     }
 
     #[test]
@@ -158,20 +134,15 @@ mod tests {
                 .unwrap()
         };
         let mut checked = 0;
-        for (split, kind) in [
-            ("train", "instances"),
-            ("train", "stuff"),
-            ("val", "instances"),
-            ("val", "stuff"),
-        ] {
+        for (split, kind) in
+            [("train", "instances"), ("train", "stuff"), ("val", "instances"), ("val", "stuff")]
+        {
             let expected = &read(format!("expected_{split}2017"))["masks"][kind];
             let file = read(format!("annotations/{kind}_{split}2017"));
             let images = file["images"].as_array().unwrap();
             for annotation in file["annotations"].as_array().unwrap() {
-                let image = images
-                    .iter()
-                    .find(|image| image["id"] == annotation["image_id"])
-                    .unwrap();
+                let image =
+                    images.iter().find(|image| image["id"] == annotation["image_id"]).unwrap();
                 let shape = ["width", "height"].map(|side| image[side].as_u64().unwrap() as usize);
                 let mut sums = [0; 3];
                 for (x, rows) in columns(annotation["segmentation"].clone(), shape).unwrap() {

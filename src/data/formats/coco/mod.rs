@@ -27,19 +27,22 @@ use crate::data::{Error, MAX_ANNOTATIONS_PER_IMAGE, Options, Result, SkippedObje
 /// The reader for `files`, of which there is at least one. `maps` may hold panoptic PNGs.
 pub fn reader<'a>(
     files: &[&'a Place],
-    maps: &[&'a Place],
-    photos: &[&Place],
+    mut maps: Vec<&'a Place>,
+    mut photos: Vec<&'a Place>,
     options: &Options,
 ) -> Result<Box<dyn Reader + 'a>> {
     let paths: Vec<_> = files.iter().map(|place| place.path.as_path()).collect();
-    let indices: Vec<_> = paths
-        .par_iter()
-        .map(|path| Index::read(path))
-        .collect::<Result<_>>()?;
+    let indices: Vec<_> = paths.par_iter().map(|path| Index::read(path)).collect::<Result<_>>()?;
     let panoptic = indices.iter().any(|index| index.panoptic);
-    let coco = Coco::new(paths, indices, &ImageIndex::new(photos), options)?;
+    if panoptic {
+        // A file's PNGs are in the folder named after it, whatever that name suggests.
+        let is_own = |place: &Place| paths.iter().any(|path| path.with_extension("") == place.path);
+        maps.extend(photos.extract_if(.., |place| is_own(place)));
+        maps.sort_by_key(|place| !is_own(place));
+    }
+    let coco = Coco::new(paths, indices, &ImageIndex::new(&photos), options)?;
     Ok(if panoptic {
-        Box::new(panoptic::Panoptic::new(coco, ImageIndex::new(maps)))
+        Box::new(panoptic::Panoptic::new(coco, ImageIndex::new(&maps)))
     } else {
         Box::new(instances::Instances::new(coco, options))
     })
@@ -67,30 +70,14 @@ impl<'a> Coco<'a> {
         photos: &ImageIndex,
         options: &Options,
     ) -> Result<Self> {
-        let list = indices
-            .iter()
-            .flat_map(|index| index.categories.clone())
-            .collect();
+        let list = indices.iter().flat_map(|index| index.categories.clone()).collect();
         let categories = Categories::new(list, true, options).in_file(paths[paths.len() - 1])?;
-        let notes = paths
-            .iter()
-            .map(|path| format!("annotations from {}", path.display()))
-            .collect();
-        let summary = Summary {
-            notes,
-            ..Summary::default()
-        };
-        let catalog = Catalog {
-            vocabulary: categories.vocabulary.clone(),
-            entries: Vec::new(),
-            summary,
-        };
-        let mut coco = Self {
-            paths,
-            categories,
-            catalog,
-            images: Vec::new(),
-        };
+        let notes =
+            paths.iter().map(|path| format!("annotations from {}", path.display())).collect();
+        let summary = Summary { notes, ..Summary::default() };
+        let catalog =
+            Catalog { vocabulary: categories.vocabulary.clone(), entries: Vec::new(), summary };
+        let mut coco = Self { paths, categories, catalog, images: Vec::new() };
 
         let mut by_name = HashMap::new();
         for (file, index) in indices.iter().enumerate() {
@@ -107,23 +94,14 @@ impl<'a> Coco<'a> {
                         format!("{name} is also annotated in {other}; keep one of the two files");
                     return Err(Error::file(path, problem));
                 }
-                if by_id
-                    .insert(&image.id, entry)
-                    .is_some_and(|other| other != entry)
-                {
-                    return Err(Error::file(
-                        path,
-                        format!("two images have id {}", image.id),
-                    ));
+                if by_id.insert(&image.id, entry).is_some_and(|other| other != entry) {
+                    return Err(Error::file(path, format!("two images have id {}", image.id)));
                 }
             }
             for (image_id, span) in &index.annotations {
                 match by_id.get(image_id) {
                     Some(&entry) => coco.images[entry].annotations.push((file, span.clone())),
-                    None => coco
-                        .catalog
-                        .summary
-                        .skip_object(SkippedObject::UnknownImage),
+                    None => coco.catalog.summary.skip_object(SkippedObject::UnknownImage),
                 }
             }
         }
@@ -133,16 +111,11 @@ impl<'a> Coco<'a> {
     fn add_image(&mut self, image: &index::Image, photos: &ImageIndex) -> Result<(), String> {
         let shape = [image.width as usize, image.height as usize];
         check_shape(shape).map_err(|problem| format!("{}: {problem}", image.file_name))?;
-        self.images.push(Annotated {
-            shape,
-            annotations: Vec::new(),
-        });
+        self.images.push(Annotated { shape, annotations: Vec::new() });
         self.catalog.entries.push(Entry {
             name: stem(&image.file_name).to_owned(),
             id: Some(image.id.to_string()),
-            photo: photos
-                .find(&image.file_name)
-                .map(|path| Photo::File(path.into())),
+            photo: photos.find(&image.file_name).map(|path| Photo::File(path.into())),
         });
         Ok(())
     }
@@ -192,12 +165,7 @@ impl<'a> Coco<'a> {
 impl Index {
     fn shares_categories(&self, other: &Self) -> bool {
         let first = self.categories.first();
-        first.is_some_and(|first| {
-            other
-                .categories
-                .iter()
-                .any(|category| category.id == first.id)
-        })
+        first.is_some_and(|first| other.categories.iter().any(|category| category.id == first.id))
     }
 }
 

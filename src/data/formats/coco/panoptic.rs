@@ -67,27 +67,20 @@ impl Reader for Panoptic<'_> {
     fn labels(&self, index: usize, size: usize) -> Result<Labels> {
         let shape = self.coco.images[index].shape;
         let mut labels = Labels::new(shape);
-        self.coco
-            .for_each_annotation(index, |annotation: Annotation| {
-                let mut tracings = self.trace(&annotation.file_name, shape, size)?;
-                for info in &annotation.segments_info {
-                    let bbox = info.bbox.as_deref();
-                    labels.add(
-                        self.coco
-                            .class_of(info.category_id, bbox)?
-                            .and_then(|class| {
-                                let tracing = tracings
-                                    .remove(&info.id)
-                                    .ok_or(SkippedObject::EmptySegmentation)?;
-                                let mut segment = tracing.into_segment(class, shape);
-                                segment.box_share =
-                                    own_box_share(bbox, shape).unwrap_or(segment.box_share);
-                                Ok(segment)
-                            }),
-                    );
-                }
-                Ok(())
-            })?;
+        self.coco.for_each_annotation(index, |annotation: Annotation| {
+            let mut tracings = self.trace(&annotation.file_name, shape, size)?;
+            for info in &annotation.segments_info {
+                let bbox = info.bbox.as_deref();
+                labels.add(self.coco.class_of(info.category_id, bbox)?.and_then(|class| {
+                    let tracing =
+                        tracings.remove(&info.id).ok_or(SkippedObject::EmptySegmentation)?;
+                    let mut segment = tracing.into_segment(class, shape);
+                    segment.box_share = own_box_share(bbox, shape).unwrap_or(segment.box_share);
+                    Ok(segment)
+                }));
+            }
+            Ok(())
+        })?;
         Ok(labels)
     }
 }

@@ -42,11 +42,7 @@ pub fn fill(rings: &[Vec<f64>], shape: [usize; 2]) -> Result<Vec<Range<usize>>, 
 
 fn snapped(ring: &[f64]) -> Vec<Point> {
     let snap = |coordinate: f64| (FINE as f64 * coordinate.clamp(-FARTHEST, FARTHEST) + 0.5) as i64;
-    ring.as_chunks()
-        .0
-        .iter()
-        .map(|point| point.map(snap))
-        .collect()
+    ring.as_chunks().0.iter().map(|point| point.map(snap)).collect()
 }
 
 /// A side as a walk along its longer axis, from its lower end on that axis.
@@ -60,11 +56,7 @@ struct Walk {
 impl Walk {
     fn new(from: Point, to: Point) -> Self {
         let axis = usize::from(from[1].abs_diff(to[1]) > from[0].abs_diff(to[0]));
-        let (start, end) = if from[axis] <= to[axis] {
-            (from, to)
-        } else {
-            (to, from)
-        };
+        let (start, end) = if from[axis] <= to[axis] { (from, to) } else { (to, from) };
         let steps = end[axis] - start[axis];
         Self {
             start,
@@ -129,11 +121,7 @@ mod tests {
         for (k, &from) in points.iter().enumerate() {
             let walk = Walk::new(from, points[(k + 1) % points.len()]);
             let directed = |step| {
-                if walk.start == from {
-                    step
-                } else {
-                    walk.steps - step
-                }
+                if walk.start == from { step } else { walk.steps - step }
             };
             outline.extend((0..=walk.steps).map(|step| walk.point(directed(step))));
         }
@@ -155,10 +143,7 @@ mod tests {
     #[test]
     fn a_triangle_from_pycocotools() {
         let expected = rle::foreground(&[8, 1, 6, 3, 4, 5, 2, 3, 4, 2, 5, 1, 12], 56);
-        assert_eq!(
-            fill(&[vec![0.5, 0.5, 7.2, 1.3, 3.4, 5.8]], [8, 7]),
-            expected
-        );
+        assert_eq!(fill(&[vec![0.5, 0.5, 7.2, 1.3, 3.4, 5.8]], [8, 7]), expected);
     }
 
     #[test]

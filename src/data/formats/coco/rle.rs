@@ -26,11 +26,7 @@ pub fn decompress(text: &str) -> Result<Vec<usize>, String> {
         bits += 5;
         if code & 0x20 == 0 {
             let signed = number << (64 - bits) >> (64 - bits);
-            let base = if counts.len() > 2 {
-                counts[counts.len() - 2]
-            } else {
-                0
-            };
+            let base = if counts.len() > 2 { counts[counts.len() - 2] } else { 0 };
             let Ok(count) = usize::try_from(base as i64 + signed) else {
                 return invalid("a count is negative");
             };
@@ -39,11 +35,7 @@ pub fn decompress(text: &str) -> Result<Vec<usize>, String> {
             (number, bits) = (0, 0);
         }
     }
-    if bits == 0 {
-        Ok(counts)
-    } else {
-        invalid("it ends inside a count")
-    }
+    if bits == 0 { Ok(counts) } else { invalid("it ends inside a count") }
 }
 
 /// The ranges of foreground pixels. The counts must add up to `pixels`.
@@ -59,9 +51,7 @@ pub fn foreground(counts: &[usize], pixels: usize) -> Result<Vec<Range<usize>>, 
         }
     }
     if end != pixels {
-        return Err(format!(
-            "an RLE's counts add up to {end}, but the image has {pixels} pixels"
-        ));
+        return Err(format!("an RLE's counts add up to {end}, but the image has {pixels} pixels"));
     }
     Ok(runs)
 }
@@ -88,14 +78,8 @@ mod tests {
 
     #[test]
     fn strings_from_pycocotools() {
-        assert_eq!(
-            decompress("0X15kNSo0O^UO").unwrap(),
-            [0, 40, 5, 3, 1000, 2, 150]
-        );
-        assert_eq!(
-            decompress("8162N2NN2O1O7").unwrap(),
-            [8, 1, 6, 3, 4, 5, 2, 3, 4, 2, 5, 1, 12]
-        );
+        assert_eq!(decompress("0X15kNSo0O^UO").unwrap(), [0, 40, 5, 3, 1000, 2, 150]);
+        assert_eq!(decompress("8162N2NN2O1O7").unwrap(), [8, 1, 6, 3, 4, 5, 2, 3, 4, 2, 5, 1, 12]);
     }
 
     #[test]

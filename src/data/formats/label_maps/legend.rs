@@ -43,50 +43,25 @@ impl Legend {
             && maps.par_iter().all(|map| is_black_and_white(map));
 
         // Seam colours make drawn layouts readable as label maps. Later entries win.
-        let seams = classes
-            .iter()
-            .map(|class| class.seam_color())
-            .zip(0..classes.len())
-            .rev();
-        let colors = classes
-            .iter()
-            .map(|class| class.color)
-            .zip(0..classes.len())
-            .rev();
-        let by_color = seams
-            .chain(colors)
-            .map(|(color, class)| (pack_color(color), class))
-            .collect();
-        Ok(Self {
-            categories,
-            id_offset,
-            void_value: options.void_value,
-            binary,
-            by_color,
-        })
+        let seams = classes.iter().map(|class| class.seam_color()).zip(0..classes.len()).rev();
+        let colors = classes.iter().map(|class| class.color).zip(0..classes.len()).rev();
+        let by_color =
+            seams.chain(colors).map(|(color, class)| (pack_color(color), class)).collect();
+        Ok(Self { categories, id_offset, void_value: options.void_value, binary, by_color })
     }
 
     /// The rules in force, for the user to check.
     pub fn describe(&self) -> String {
         let candidates = BTreeSet::from_iter([0, 255].into_iter().chain(self.void_value));
-        let void = candidates
-            .into_iter()
-            .filter(|&value| self.class_of_value(value) == Some(None));
+        let void = candidates.into_iter().filter(|&value| self.class_of_value(value) == Some(None));
         let void: Vec<_> = void.map(|value| value.to_string()).collect();
-        let void = if void.is_empty() {
-            "none".into()
-        } else {
-            void.join(" and ")
-        };
+        let void = if void.is_empty() { "none".into() } else { void.join(" and ") };
         let vocabulary = &self.categories.vocabulary;
         if self.binary {
             let foreground = vocabulary.name(vocabulary.len() - 1);
             return format!("masks of 0 and 255, where 255 is {foreground:?}; void value {void}");
         }
-        format!(
-            "id offset {} (category id = value + offset); void value {void}",
-            self.id_offset
-        )
+        format!("id offset {} (category id = value + offset); void value {void}", self.id_offset)
     }
 
     /// Each pixel's class, or [`VOID`].
@@ -94,22 +69,15 @@ impl Legend {
         let painted = image.encoding == Encoding::Color && !self.holds_grey_values(image);
         let mut classes = Vec::with_capacity(image.values.len());
         for (raw, run) in runs(&image.values) {
-            let value = if image.encoding == Encoding::Color {
-                raw & 0xff
-            } else {
-                raw
-            };
+            let value = if image.encoding == Encoding::Color { raw & 0xff } else { raw };
             let class = match raw {
                 TRANSPARENT => Some(None),
                 _ if painted => self.class_of_color(raw),
                 _ => self.class_of_value(value),
             };
             let Some(class) = class else {
-                let at = format!(
-                    "x {}, y {}",
-                    run.start % image.shape[0],
-                    run.start / image.shape[0]
-                );
+                let at =
+                    format!("x {}, y {}", run.start % image.shape[0], run.start / image.shape[0]);
                 return Err(if painted {
                     unclaimed_color(raw, &at)
                 } else {
@@ -123,20 +91,14 @@ impl Legend {
 
     /// Whether a colour image is just a grey one saved as RGB, as opposed to painted in greys.
     fn holds_grey_values(&self, image: &LabelImage) -> bool {
-        let colors = || {
-            runs(&image.values)
-                .map(|run| run.0)
-                .filter(|&color| color != TRANSPARENT)
-        };
+        let colors = || runs(&image.values).map(|run| run.0).filter(|&color| color != TRANSPARENT);
         let classes = self.categories.vocabulary.classes();
         let painted = || {
             colors().all(|color| self.class_of_color(color).is_some())
                 && colors()
                     .any(|color| classes.iter().any(|class| pack_color(class.color) == color))
         };
-        colors()
-            .map(unpack_color)
-            .all(|[red, green, blue]| red == green && green == blue)
+        colors().map(unpack_color).all(|[red, green, blue]| red == green && green == blue)
             && !painted()
     }
 
@@ -162,15 +124,8 @@ impl Legend {
 
 fn is_black_and_white(map: &Path) -> bool {
     LabelImage::read(map).is_ok_and(|image| {
-        let white = if image.encoding == Encoding::Color {
-            pack_color([255; 3])
-        } else {
-            255
-        };
-        image
-            .values
-            .iter()
-            .all(|value| [0, white, TRANSPARENT].contains(value))
+        let white = if image.encoding == Encoding::Color { pack_color([255; 3]) } else { 255 };
+        image.values.iter().all(|value| [0, white, TRANSPARENT].contains(value))
     })
 }
 

@@ -62,75 +62,41 @@ impl<'a> LabelMaps<'a> {
             Categories::new(list, !instances.is_empty(), options).in_file(class_file)?;
         let legend = Legend::new(categories, &maps, options)?;
 
-        let format = if legend.categories.coco_stuff {
-            "COCO-Stuff label maps"
-        } else {
-            "label maps"
-        };
-        let notes = vec![
-            format!("classes from {}", class_file.display()),
-            legend.describe(),
-        ];
-        let mut summary = Summary {
-            format: format.into(),
-            notes,
-            ..Summary::default()
-        };
+        let format =
+            if legend.categories.coco_stuff { "COCO-Stuff label maps" } else { "label maps" };
+        let notes = vec![format!("classes from {}", class_file.display()), legend.describe()];
+        let mut summary = Summary { format: format.into(), notes, ..Summary::default() };
         let (instance_index, photo_index) = (ImageIndex::new(instances), ImageIndex::new(photos));
         let (mut entries, mut files) = (Vec::new(), Vec::new());
         for map in maps {
             let file_name = map.to_string_lossy();
             let instance_map = instance_index.find(&file_name);
             if instance_map.is_none() && !instances.is_empty() {
-                summary
-                    .warnings
-                    .push(format!("{file_name}: no instance map has this name"));
+                summary.warnings.push(format!("{file_name}: no instance map has this name"));
             }
-            let photo = photo_index
-                .find(&file_name)
-                .map(|path| Photo::File(path.into()));
-            entries.push(Entry {
-                name: stem_of(map),
-                id: None,
-                photo,
-            });
+            let photo = photo_index.find(&file_name).map(|path| Photo::File(path.into()));
+            entries.push(Entry { name: stem_of(map), id: None, photo });
             files.push((map, instance_map));
         }
         let vocabulary = legend.categories.vocabulary.clone();
-        Ok(Self {
-            catalog: Catalog {
-                vocabulary,
-                entries,
-                summary,
-            },
-            legend,
-            files,
-        })
+        Ok(Self { catalog: Catalog { vocabulary, entries, summary }, legend, files })
     }
 }
 
 /// The PNGs in `places`, ordered by name. Names must differ, as they lead to the photos.
 fn label_files<'a>(places: &[&'a Place]) -> Result<Vec<&'a Path>> {
-    let images = places
-        .iter()
-        .flat_map(|place| &place.images)
-        .map(PathBuf::as_path);
-    let mut maps: Vec<_> = images
-        .filter(|path| has_extension(path, &["png"]))
-        .collect();
+    let images = places.iter().flat_map(|place| &place.images).map(PathBuf::as_path);
+    let mut maps: Vec<_> = images.filter(|path| has_extension(path, &["png"])).collect();
     if let (None, Some(place)) = (maps.first(), places.first()) {
         let problem = "label maps must be PNG files, since JPEG changes their values";
         return Err(Error::file(&place.path, problem));
     }
     maps.sort_by_key(|path| path.file_stem());
-    if let Some([first, second]) = maps
-        .windows(2)
-        .find(|pair| pair[0].file_stem() == pair[1].file_stem())
+    if let Some([first, second]) =
+        maps.windows(2).find(|pair| pair[0].file_stem() == pair[1].file_stem())
     {
-        let problem = format!(
-            "{} has the same name; keep one label map per image",
-            first.display()
-        );
+        let problem =
+            format!("{} has the same name; keep one label map per image", first.display());
         return Err(Error::file(second, problem));
     }
     Ok(maps)
@@ -157,19 +123,9 @@ fn read_labels(
     let classes = legend.classify(&image).in_file(map)?;
     let read = |path| LabelImage::read_matching(path, image.shape, "its label map");
     let mut instances = instances.map(read).transpose()?.map(|image| image.values);
-    let Categories {
-        vocabulary,
-        coco_stuff,
-        ..
-    } = &legend.categories;
+    let Categories { vocabulary, coco_stuff, .. } = &legend.categories;
     if let Some(instances) = instances.as_mut().filter(|_| *coco_stuff) {
         *instances = spade::realigned(&classes, instances, image.shape[0], vocabulary);
     }
-    Ok(pieces::find_objects(
-        &classes,
-        instances.as_deref(),
-        image.shape,
-        vocabulary,
-        size,
-    ))
+    Ok(pieces::find_objects(&classes, instances.as_deref(), image.shape, vocabulary, size))
 }

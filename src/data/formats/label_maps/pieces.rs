@@ -39,9 +39,7 @@ pub fn find_objects(
             object_of_root[root] = objects.len();
             objects.push((usize::from(run.class), Tracing::default()));
         }
-        objects[object_of_root[root]]
-            .1
-            .add(&grid, run.columns.clone(), run.row);
+        objects[object_of_root[root]].1.add(&grid, run.columns.clone(), run.row);
     }
 
     let labelled: usize = runs.iter().map(|run| run.columns.len()).sum();
@@ -66,23 +64,16 @@ fn labelled_runs(
         for (class, columns) in runs(classes).filter(|run| run.0 != VOID) {
             let thing = vocabulary.classes()[usize::from(class)].thing;
             let Some(instances) = instances.filter(|_| thing) else {
-                found.push(Run {
-                    class,
-                    instance: (!thing).then_some(0),
-                    row,
-                    columns,
-                });
+                found.push(Run { class, instance: (!thing).then_some(0), row, columns });
                 continue;
             };
             let start = columns.start;
-            found.extend(
-                runs(&instances[row * width..][columns]).map(|(instance, part)| Run {
-                    class,
-                    instance: (instance != NO_INSTANCE).then_some(instance),
-                    row,
-                    columns: start + part.start..start + part.end,
-                }),
-            );
+            found.extend(runs(&instances[row * width..][columns]).map(|(instance, part)| Run {
+                class,
+                instance: (instance != NO_INSTANCE).then_some(instance),
+                row,
+                columns: start + part.start..start + part.end,
+            }));
         }
     }
     found
@@ -95,12 +86,7 @@ fn group(runs: &[Run]) -> Groups {
     let mut above = 0;
     for (index, run) in runs.iter().enumerate() {
         if let Some(instance) = run.instance {
-            groups.join(
-                index,
-                *first_of_instance
-                    .entry((run.class, instance))
-                    .or_insert(index),
-            );
+            groups.join(index, *first_of_instance.entry((run.class, instance)).or_insert(index));
             continue;
         }
         while (runs[above].row + 1, runs[above].columns.end) < (run.row, run.columns.start) {

@@ -22,32 +22,23 @@ pub fn realigned(
     let height = classes.len() / width;
     let around = move |at: usize, step: usize| {
         let (x, y) = (at % width, at / width);
-        let sides = [
-            (x + step, y),
-            (x.wrapping_sub(step), y),
-            (x, y + step),
-            (x, y.wrapping_sub(step)),
-        ];
+        let sides =
+            [(x + step, y), (x.wrapping_sub(step), y), (x, y + step), (x, y.wrapping_sub(step))];
         sides
             .into_iter()
             .filter(move |&(x, y)| x < width && y < height)
             .map(move |(x, y)| y * width + x)
     };
-    let is_thing = |at: usize| {
-        vocabulary
-            .classes()
-            .get(usize::from(classes[at]))
-            .is_some_and(|c| c.thing)
-    };
+    let is_thing =
+        |at: usize| vocabulary.classes().get(usize::from(classes[at])).is_some_and(|c| c.thing);
     let is_interior = |at: usize| {
         around(at, MARGIN)
             .all(|other| (classes[other], instances[other]) == (classes[at], instances[at]))
     };
 
     let mut grown = vec![NO_INSTANCE; classes.len()];
-    let mut front: VecDeque<_> = (0..classes.len())
-        .filter(|&at| is_thing(at) && is_interior(at))
-        .collect();
+    let mut front: VecDeque<_> =
+        (0..classes.len()).filter(|&at| is_thing(at) && is_interior(at)).collect();
     front.iter().for_each(|&at| grown[at] = instances[at]);
     while let Some(at) = front.pop_front() {
         for other in around(at, 1) {
@@ -70,12 +61,7 @@ mod tests {
 
     #[test]
     fn slivers_join_the_instance_beside_them() {
-        let person = Class {
-            id: 1,
-            name: "person".into(),
-            thing: true,
-            color: [0; 3],
-        };
+        let person = Class { id: 1, name: "person".into(), thing: true, color: [0; 3] };
         let vocabulary = Vocabulary::new(vec![person]).unwrap();
         let instances = [7, 7, 7, 7, 7, 7, 8, 8, 8, 8, 8, 8, 0].repeat(3);
         let expected = [7, 7, 7, 7, 7, 7, 8, 8, 8, 8, 8, 8, 8].repeat(3);
