@@ -9,6 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What can be wrong with a data set. Each message is complete by itself.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
     /// A file or folder that cannot be read, or whose content is wrong.
     #[error("{}: {problem}", path.display())]

@@ -6,6 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What can be wrong with a graph or a vocabulary. Each message is complete by itself.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
     /// A name that the vocabulary lacks.
     #[error("unknown class {name:?}; {hint}")]
