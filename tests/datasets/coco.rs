@@ -49,6 +49,7 @@ fn exports_of_cvat_and_roboflow_are_found_with_their_photos() {
     let pretty = format!("\u{feff}{:#}\n", scene([1, 2, 3])).replace('\n', "\r\n");
     for (name, photo, split) in [
         ("annotations/instances_default.json", "images/default/a.jpg", "train"),
+        ("val.json", "val/a.png", "val"),
         ("valid/_annotations.coco.json", "valid/a.jpg", "val"),
         ("annotations/instances_val2017.json", "images/val2017/a.jpg", "val2017"),
     ] {
@@ -161,6 +162,13 @@ fn coco_stuff_follows_sg2ims_filters() {
     (fixture.options.keep_other, fixture.options.keep_without_stuff) = (true, true);
     let dataset = fixture.train();
     assert_eq!((dataset.len(), objects(&dataset)), (2, vec!["person", "banner", "other"]));
+}
+
+#[test]
+fn a_stuff_file_cut_short_is_not_passed_over() {
+    coco_stuff()
+        .write("annotations/stuff_train2017.json", r#"{"images": ["#)
+        .assert_refused(&["stuff_train2017.json", "EOF"]);
 }
 
 #[test]

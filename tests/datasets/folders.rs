@@ -12,6 +12,7 @@ fn common_arrangements_are_recognised() {
         ("valid/masks/a.PNG", "valid/images/a.JPG"),
         ("annotations/validation/a.png", "images/a.jpeg"),
         ("stuffthingmaps/val2017/a.png", "val2017/a.jpg"),
+        ("segmentation/masks/val/a.png", "segmentation/images/val/a.png"),
         ("val2017/a.png", "images/val2017/a.jpg"),
     ] {
         let fixture = Fixture::empty();
@@ -32,6 +33,7 @@ fn stray_files_are_passed_over() {
     {
         fixture.write(&format!("labels/train/{stray}"), "\0stray");
     }
+    fixture.write("stats.json", r#"{"images": 1}"#);
     fixture.write("__MACOSX/labels/train/a.png", "stray");
     assert_eq!(names(&fixture.train()), ["a"]);
 }
@@ -73,7 +75,7 @@ fn nothing_is_held_out_beside_a_real_val_split() {
 #[test]
 fn val_is_never_offered_for_training() {
     let fixture = Fixture::empty();
-    fixture.write("categories.json", CATEGORIES).write("labels/val/a.png", grey(SCENE));
+    fixture.write("categories.json", CATEGORIES).write("train_val/labels/val/a.png", grey(SCENE));
     fixture.assert_refused(&["no split \"train\"; choose from val"]);
 }
 
