@@ -42,6 +42,10 @@ impl Storage {
         Ok(offset)
     }
 
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// How many values it holds.
     pub fn words(&self) -> usize {
         match &*self.place() {

@@ -77,10 +77,10 @@ impl Adam {
     pub fn update<'t>(&self, net: &Scope<'t>, learning_rate: Tensor<'t>) {
         let (tape, words) = (net.tape(), self.gradients.words());
         let state = tape.stored(&self.state, 0, Shape::vectors(1, adam::STATE_WORDS));
-        let storages = [&self.gradients, &net.binding.weights.storage];
         let whole = |storage| tape.stored(storage, 0, Shape::vectors(1, words));
-        let mut inputs = vec![state, learning_rate];
-        inputs.extend(storages.into_iter().chain(&self.moments).chain(&self.average).map(whole));
+        let (gradients, weights) = (whole(&self.gradients), whole(&net.binding.weights.storage));
+        let mut inputs = vec![state, learning_rate.apart_from(weights), gradients, weights];
+        inputs.extend(self.moments.iter().chain(&self.average).map(whole));
         let settings = adam::Settings {
             betas: self.settings.betas,
             average_decay: self.settings.average_decay.unwrap_or(0.0),

@@ -54,6 +54,22 @@ impl Tensor<'_> {
         self.tape.push(Op::Assign, &[value, self], self.shape(), Home::Shared);
     }
 
+    /// This tensor, for a kernel that also writes `written`: a copy if the two share a buffer,
+    /// since a dispatch cannot bind one buffer both read-only and writable.
+    pub(crate) fn apart_from(self, written: Self) -> Self {
+        let home = |tensor: Self| tensor.tape.nodes.borrow()[tensor.id()].home.clone();
+        let shares = match (home(self), home(written)) {
+            (Home::Stored(read, _), Home::Stored(written, _)) => read.is(&written),
+            _ => self.id() == written.id(),
+        };
+        if shares { self.scaled(1.0) } else { self }
+    }
+
+    fn scaled(self, scale: f32) -> Self {
+        let kernel = Kernel::Elementwise(elementwise::Kernel::Scale(scale));
+        self.tape.kernel(kernel, &[self], self.shape())
+    }
+
     /// Busy work for measuring the device's peak rate, and its arithmetic for each value.
     pub fn fma_ceiling(self, rounds: usize) -> (Self, usize) {
         let kernel = Kernel::Elementwise(elementwise::Kernel::FmaCeiling { rounds });
@@ -77,13 +93,6 @@ impl Mul<f32> for Tensor<'_> {
     type Output = Self;
 
     fn mul(self, scale: f32) -> Self {
-        if scale == 1.0 {
-            return self;
-        }
-        self.tape.kernel(
-            Kernel::Elementwise(elementwise::Kernel::Scale(scale)),
-            &[self],
-            self.shape(),
-        )
+        if scale == 1.0 { self } else { self.scaled(scale) }
     }
 }

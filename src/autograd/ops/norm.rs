@@ -42,7 +42,9 @@ impl<'t> Tensor<'t> {
         }
         let measure = |running: Option<Self>, shape| {
             let kernel = Kernel::Norm(norm::Kernel::Moments { tracks: running.is_some() });
-            self.tape.kernel(kernel, &[self].into_iter().chain(running).collect::<Vec<_>>(), shape)
+            let inputs =
+                running.map_or(vec![self], |running| vec![self.apart_from(running), running]);
+            self.tape.kernel(kernel, &inputs, shape)
         };
         let (moments, measured) = match statistics {
             Statistics::Batch(running) => (measure(running, vector), true),
