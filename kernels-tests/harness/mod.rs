@@ -1,0 +1,85 @@
+//! Declaring a case once, and holding it to everything that the engine promises.
+
+mod case;
+mod check;
+mod expected;
+mod groups;
+mod tolerance;
+mod values;
+
+use std::sync::LazyLock;
+
+use sceneloom::autograd::{Family, Options, Precision, Target};
+use sceneloom::gpu::{AdapterSummary, Capabilities, Gpu, Matrices, wgpu};
+
+pub use case::{Case, Rows, live};
+pub use check::check;
+pub use groups::{groups, members};
+pub use tolerance::assert_close;
+pub use values::{Values, mean, random_indices};
+
+/// The one device of all tests, which therefore compile each pipeline once.
+pub fn gpu() -> &'static Gpu {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap_or_else(|e| panic!("{e}")));
+    &GPU
+}
+
+/// The same adapter, as a host program might open it: with default limits and no features.
+pub fn borrowed_gpu() -> &'static Gpu {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+        let wanted = gpu().adapter().to_string();
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let adapter = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+            .into_iter()
+            .find(|adapter| AdapterSummary::from(adapter.get_info()).to_string() == wanted);
+        let opened =
+            pollster::block_on(adapter.expect(&wanted).request_device(&Default::default()));
+        let (device, queue) = opened.expect(&wanted);
+        Gpu::borrowed(&device, &queue)
+    });
+    &GPU
+}
+
+/// A way to make launchers choose, whatever the adapter is.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub software: bool,
+    pub precision: Precision,
+    pub family: Option<Family>,
+    pub tile: Option<usize>,
+    pub fuse: bool,
+}
+
+impl Choice {
+    pub const GPU: Self =
+        Self { software: false, precision: Precision::Full, family: None, tile: None, fuse: true };
+    pub const SOFTWARE: Self = Self { software: true, ..Self::GPU };
+    pub const BOTH: [Self; 2] = [Self::SOFTWARE, Self::GPU];
+
+    pub fn options(self, matrices: Option<Matrices>) -> Options {
+        let Self { software, precision, family, tile, fuse } = self;
+        let device = Capabilities { software, matrices };
+        Options { target: Target { device, precision, family, tile }, fuse, audit: true }
+    }
+
+    /// The options for the adapter at hand.
+    pub fn here(self) -> Options {
+        self.options(gpu().capabilities().matrices)
+    }
+
+    /// `variants` lists those for which this is false.
+    pub fn runs_here(self) -> bool {
+        self.family != Some(Family::Matrix) || gpu().capabilities().matrices.is_some()
+    }
+}
+
+impl std::fmt::Display for Choice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let device = if self.software { "software" } else { "GPU" };
+        write!(f, "{device} target, {:?} precision", self.precision)?;
+        self.family.iter().try_for_each(|family| write!(f, ", {family:?} family"))?;
+        self.tile.iter().try_for_each(|tile| write!(f, ", tile {tile}"))?;
+        f.write_str(if self.fuse { "" } else { ", unfused" })
+    }
+}

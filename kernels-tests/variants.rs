@@ -1,0 +1,222 @@
+//! Every variant that the cases plan, for any device, checked without one.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::sync::LazyLock;
+
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{AddressSpace, Module};
+use sceneloom::autograd::Tape;
+use sceneloom::gpu::{Matrices, Variant, wgpu};
+use sceneloom::nn::{AdamSettings, Weights};
+
+use crate::harness::{Case, Choice, gpu};
+use crate::*;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// Those of Apple's and of NVIDIA's GPUs.
+const MATRICES: [Matrices; 2] = [
+    Matrices { side: 8, subgroup: 64, workgroup_bytes: 32 << 10 },
+    Matrices { side: 16, subgroup: 32, workgroup_bytes: 48 << 10 },
+];
+
+fn cases() -> impl Iterator<Item = Case> {
+    let families = [
+        conv::cases,
+        elementwise::cases,
+        epilogue::cases,
+        gather::cases,
+        loss::cases,
+        norm::cases,
+        pair_mean::cases,
+        planes::cases,
+        resample::cases,
+        source::cases,
+        spectral::cases,
+    ];
+    families.into_iter().flat_map(|cases| cases())
+}
+
+static VARIANTS: LazyLock<BTreeSet<Variant>> = LazyLock::new(|| {
+    let mut plans = Vec::new();
+    for case in cases() {
+        for choice in &case.choices {
+            plans.extend(MATRICES.map(|matrices| case.plan(choice.options(Some(matrices)))));
+        }
+    }
+    // Noise and the optimiser have tests of their own in place of cases.
+    let tape = Tape::new();
+    source::record_noise(&tape, 1, 0);
+    for average_decay in [None, Some(0.9)] {
+        let settings = AdamSettings { average_decay, ..AdamSettings::default() };
+        adam::record(&tape, &Weights::random(0), settings);
+    }
+    plans.push(tape.plan(Choice::GPU.options(None)));
+
+    let mut variants = BTreeSet::new();
+    for plan in plans {
+        variants.extend(plan.unwrap().variants().into_iter().cloned());
+    }
+    variants
+});
+
+fn matrix_side(variant: &Variant) -> Option<usize> {
+    variant.constants.get("SIDE")?.trim_end_matches('u').parse().ok()
+}
+
+struct Language {
+    name: &'static str,
+    write: fn(&Module, &ModuleInfo) -> Outcome,
+    /// The sides of the cooperative matrices that it cannot express.
+    lacks: &'static [usize],
+}
+
+const LANGUAGES: [Language; 3] = [
+    Language {
+        name: "SPIR-V",
+        write: |module, info| {
+            let options = spv::Options { lang_version: (1, 3), ..Default::default() };
+            Ok(spv::write_vec(module, info, &options, None).map(drop)?)
+        },
+        lacks: &[],
+    },
+    Language {
+        name: "MSL",
+        write: |module, info| {
+            let options = msl::Options { lang_version: (2, 3), ..Default::default() };
+            let (_, written) = msl::write_string(module, info, &options, &Default::default())?;
+            Ok(written.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?)
+        },
+        lacks: &[16],
+    },
+    Language {
+        name: "HLSL",
+        write: |module, info| {
+            let (options, pipeline) = Default::default();
+            let written =
+                hlsl::Writer::new(String::new(), &options, &pipeline).write(module, info, None)?;
+            Ok(written.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?)
+        },
+        lacks: &[8, 16],
+    },
+];
+
+/// Every device meets wgpu's default limits. Matrices come with a limit of their own.
+fn check_limits(variant: &Variant, module: &Module, info: &ModuleInfo) -> Outcome {
+    let limits = wgpu::Limits::default();
+    let matrices = MATRICES.iter().find(|matrices| Some(matrices.side) == matrix_side(variant));
+    let most_bytes = matrices.map_or(limits.max_compute_workgroup_storage_size, |matrices| {
+        matrices.workgroup_bytes as u32
+    });
+
+    let entry = module.entry_points.iter().position(|entry| entry.name == variant.entry);
+    let uses = info.get_entry_point(entry.ok_or("its entry point is missing")?);
+    let (mut buffers, mut bytes) = (0, 0);
+    for (_, global) in module.global_variables.iter().filter(|&(name, _)| !uses[name].is_empty()) {
+        match global.space {
+            AddressSpace::Storage { .. } => buffers += 1,
+            AddressSpace::WorkGroup => bytes += module.types[global.ty].inner.size(module.to_ctx()),
+            _ => {}
+        }
+    }
+    if buffers > limits.max_storage_buffers_per_shader_stage || bytes > most_bytes {
+        return Err(format!("it needs {buffers} buffers and {bytes} workgroup bytes").into());
+    }
+    Ok(())
+}
+
+fn translate(variant: &Variant) -> Outcome {
+    let source = variant.source()?;
+    let module = naga::front::wgsl::parse_str(&source).map_err(|e| e.emit_to_string(&source))?;
+    let capabilities =
+        matrix_side(variant).map_or(Capabilities::default(), |_| Capabilities::all());
+    let info = Validator::new(ValidationFlags::all(), capabilities)
+        .validate(&module)
+        .map_err(|error| error.emit_to_string(&source))?;
+    check_limits(variant, &module, &info)?;
+    for Language { name, write, lacks } in LANGUAGES {
+        if matrix_side(variant).is_none_or(|side| !lacks.contains(&side)) {
+            write(&module, &info).map_err(|error| format!("{name}: {error}"))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_validates_fits_the_default_limits_and_translates() {
+    for variant in &*VARIANTS {
+        translate(variant).unwrap_or_else(|error| panic!("{variant:?}: {error}"));
+    }
+    println!("{} variants", VARIANTS.len());
+}
+
+/// The entry points of a file in `shaders/`, with those of the files that it includes.
+fn entry_points(name: &str) -> BTreeSet<String> {
+    let path = format!("shaders/{name}.wgsl");
+    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path}: {error}"));
+    let own = text
+        .split("@compute")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once("fn ")?.1.split_once('(')?.0.to_owned()));
+    let includes = text.lines().filter_map(|line| line.strip_prefix("#include "));
+    own.chain(includes.flat_map(|name| entry_points(&format!("include/{name}")))).collect()
+}
+
+#[test]
+fn they_reach_every_entry_point() -> Outcome {
+    let mut written = BTreeSet::new();
+    for file in std::fs::read_dir("shaders")? {
+        if let Some(shader) = file?.file_name().to_string_lossy().strip_suffix(".wgsl") {
+            written.extend(entry_points(shader).iter().map(|entry| format!("{shader}::{entry}")));
+        }
+    }
+    let reached = VARIANTS.iter().map(|v| format!("{}::{}", v.shader, v.entry)).collect();
+    let unmatched: Vec<_> = written.symmetric_difference(&reached).collect();
+    assert!(unmatched.is_empty(), "{unmatched:?} are not both in shaders/ and in a case");
+    Ok(())
+}
+
+#[test]
+fn they_take_every_reduction_with_and_without_teams_in_one_stage_and_in_two() {
+    let forms = VARIANTS.iter().filter(|variant| variant.entry == "reduce").map(|variant| {
+        let is_set = |name: &str| variant.constants[name] == "true";
+        (variant.shader, ["TEAMS", "WRITES_PARTIALS", "READS_PARTIALS"].map(is_set))
+    });
+    let forms: BTreeSet<_> = forms.collect();
+    for &(shader, [_, writes, reads]) in &forms {
+        for form in [
+            [false, writes, reads],
+            [true, writes, reads],
+            [true, true, false],
+            [true, false, false],
+        ] {
+            assert!(forms.contains(&(shader, form)), "no case takes {shader} with {form:?}");
+        }
+    }
+}
+
+#[test]
+fn no_tile_falls_back_on_another() {
+    let case = &conv::cases()[0];
+    for matrices in MATRICES {
+        let variants = conv::every_tile().map(|choice| {
+            let plan = case.plan(choice.options(Some(matrices))).unwrap();
+            let variants = plan.variants().into_iter().filter(|variant| variant.shader != "sum");
+            variants.cloned().collect::<Vec<_>>()
+        });
+        assert_eq!(variants.collect::<BTreeSet<_>>().len(), conv::every_tile().count());
+    }
+}
+
+#[test]
+fn the_adapter_runs_them_all_or_names_the_rest() -> Outcome {
+    let left_out: Vec<Choice> = conv::every_tile().filter(|choice| !choice.runs_here()).collect();
+    for choice in &left_out {
+        // Unlike `eprintln!`, this is shown when the test passes.
+        writeln!(std::io::stderr(), "NOT RUN on {}: conv_matrix [{choice}]", gpu().adapter())?;
+    }
+    assert!(left_out.is_empty() || std::env::var_os("CI").is_none(), "CI must run every variant");
+    Ok(())
+}
