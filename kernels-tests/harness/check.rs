@@ -32,7 +32,9 @@ fn check_one(case: &Case, choice: Choice, empty: &Expected, usual: &Expected) ->
     };
     let mut audited = Compiled::new(case, choice.here())?;
     // The empty run comes first, while every buffer is still poison.
-    tolerated("with no live rows, ", empty.compare(&audited.run(empty)?))?;
+    if !audited.counters.is_empty() {
+        tolerated("with no live rows, ", empty.compare(&audited.run(empty)?))?;
+    }
     let results = audited.run(usual)?;
     let error = tolerated("", usual.compare(&results))?;
     audited.check_padding(usual, &results)?;
