@@ -63,14 +63,13 @@ impl Variant {
                 ("#if", name) => conditions.push(active && self.is_set(name)?),
                 ("#else", _) => *conditions.last_mut().ok_or_else(unmatched)? ^= true,
                 ("#endif", _) => drop(conditions.pop().ok_or_else(unmatched)?),
+                _ if !active => {}
+                ("#include", name) if included.contains(&name) => {}
                 ("#include", name) => {
-                    if active && !included.contains(&name) {
-                        included.push(name);
-                        self.expand(self.find(INCLUDES, name)?, included, lines)?;
-                    }
+                    included.push(name);
+                    self.expand(self.find(INCLUDES, name)?, included, lines)?;
                 }
-                _ if active => lines.push(line),
-                _ => {}
+                _ => lines.push(line),
             }
         }
         if conditions.is_empty() { Ok(()) } else { Err(self.error("an `#if` has no `#endif`")) }
