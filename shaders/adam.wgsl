@@ -94,5 +94,5 @@ fn update(at: Invocation) {
     weights[index] = weight;
 #if AVERAGES
     average[index] = mix(weight, average[index], state.average_decay);
-#endif
+#end
 }

@@ -49,4 +49,4 @@ fn slope(index: u32) -> vec4f {
     }
     return -params.sign * steepness;
 }
-#endif
+#end

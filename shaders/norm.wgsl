@@ -44,7 +44,7 @@ fn input_gradient(at: Invocation) {
     let at_sums = halves(p.set_index, p.quad);
     let through_moments = fma(standardised(p.set_index, p.pixel, p.quad), sums[at_sums.x], sums[at_sums.y]);
     slope -= through_moments * select(gain(p.pixel, p.quad), vec4f(1.0), PER_PIXEL) / f32(params.set_pixels);
-#endif
+#end
     emit(index, slope * inverse_deviation(p.set_index, p.quad));
 }
 

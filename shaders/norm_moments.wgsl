@@ -41,5 +41,5 @@ fn finish(set_index: u32, quad: u32, total: Total) {
         running[at] = mix(running[at], mean, MOMENTUM);
         running[at + reduction.columns] = mix(running[at + reduction.columns], unbiased, MOMENTUM);
     }
-#endif
+#end
 }

@@ -14,7 +14,7 @@ fn term(set_index: u32, row: u32, quad: u32) -> Total {
     var slope = upstream[pixel * params.quads + quad];
 #if PER_PIXEL
     slope *= gain(pixel, quad);
-#endif
+#end
     return Total(slope * standardised(set_index, pixel, quad), slope);
 }
 

@@ -40,7 +40,7 @@ fn main(at: Invocation) {
     let own = x[index];
 #if GRADIENT
     let own_slope = upstream[index] * weight(mask);
-#endif
+#end
 
     var sum = vec4f();
     var left = mask;
@@ -55,7 +55,7 @@ fn main(at: Invocation) {
         sum += select(vec4f(), slope, own + x[theirs] > vec4f());
 #else
         sum += max(own + x[theirs], vec4f());
-#endif
+#end
     }
     emit(index, sum * select(weight(mask), 1.0, GRADIENT));
 }

@@ -80,6 +80,15 @@ fn filter_quad(dy: u32, dx: u32, phase: u32, large_channel: u32, small_quad: u32
     return select(vec4f(), factor[select(0u, index, exists)], exists);
 }
 
+// The weights from a source channel to an output column, and the three that follow them in memory:
+// those of the next columns, or in the transposed pass of the next channels.
+fn filter_for(dy: u32, dx: u32, channel: u32, column: u32) -> vec4f {
+    if TRANSPOSED {
+        return filter_quad(dy, dx, column / (4u * TARGET_QUADS), column % (4u * TARGET_QUADS), channel / 4u);
+    }
+    return filter_quad(dy, dx, 0u, channel, column / 4u);
+}
+
 // A quad of the small image in the weight gradient, or zero outside the live images.
 fn small_quad(at: Position, quad: u32, wanted: bool) -> vec4f {
     let pixel = (at.image * TARGET_HEIGHT + at.y) * TARGET_WIDTH + at.x;

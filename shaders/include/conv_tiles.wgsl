@@ -46,14 +46,11 @@ fn lhs_quad(position: u32, window_quad: u32) -> vec4f {
 fn rhs_quad(line: u32, quad: u32) -> vec4f {
     if WEIGHT_GRADIENT {
         return small_quad(position_at(line), quad, quad < TARGET_QUADS);
-    } else if TRANSPOSED {
-        let column = min(line, 4u * COLUMN_QUADS - 1u);
-        let tap = min(quad / SOURCE_QUADS, TAPS * TAPS - 1u);
-        let phase = column / (4u * TARGET_QUADS);
-        return filter_quad(tap / TAPS, tap % TAPS, phase, column % (4u * TARGET_QUADS), quad % SOURCE_QUADS);
     }
-    let tap = min(line / (4u * SOURCE_QUADS), TAPS * TAPS - 1u);
-    return filter_quad(tap / TAPS, tap % TAPS, 0u, line % (4u * SOURCE_QUADS), min(quad, TARGET_QUADS - 1u));
+    let term = select(line, 4u * quad, TRANSPOSED);
+    let column = min(select(4u * quad, line, TRANSPOSED), 4u * COLUMN_QUADS - 1u);
+    let tap = min(term / (4u * SOURCE_QUADS), TAPS * TAPS - 1u);
+    return filter_for(tap / TAPS, tap % TAPS, term % (4u * SOURCE_QUADS), column);
 }
 
 // One invocation's share of both panels. It waits in registers while the workgroup multiplies the

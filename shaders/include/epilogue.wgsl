@@ -11,13 +11,13 @@
 
 #if HAS_FIRST
 @group(0) @binding(10) var<storage> first_addend: array<vec4f>;
-#endif
+#end
 #if HAS_SECOND
 @group(0) @binding(11) var<storage> second_addend: array<vec4f>;
-#endif
+#end
 #if HAS_GATE
 @group(0) @binding(12) var<storage> gate: array<vec4f>;
-#endif
+#end
 @group(0) @binding(13) var<storage, read_write> output: array<vec4f>;
 
 const OUTPUT_QUADS = (OUTPUT_CHANNELS + 3u) / 4u;
@@ -59,14 +59,14 @@ fn emit_quad(index: u32, quad: u32, result: vec4f) {
     var value = result;
 #if HAS_FIRST
     value += first_addend[broadcast(index, quad, FIRST_PERIOD, FIRST_SPAN)];
-#endif
+#end
 #if HAS_SECOND
     value += second_addend[broadcast(index, quad, SECOND_PERIOD, SECOND_SPAN)];
-#endif
+#end
     value = activate(value);
 #if HAS_GATE
     value *= gate_slope(gate[index]);
-#endif
+#end
     // Padding channels are always zero, which lets every kernel read whole quads.
     if OUTPUT_CHANNELS % 4u != 0u {
         value = select(vec4f(), value, quad_channels(quad) < vec4u(OUTPUT_CHANNELS));

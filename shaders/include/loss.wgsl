@@ -39,4 +39,4 @@ fn term(set_index: u32, item: u32, column: u32) -> Total {
 fn finish(set_index: u32, column: u32, total: Total) {
     emit(0u, vec4f(total * item_weight()));
 }
-#endif
+#end

@@ -22,14 +22,14 @@ struct Reduction {
 @group(0) @binding(20) var<uniform> reduction: Reduction;
 #if READS_PARTIALS
 @group(0) @binding(21) var<storage> partials: array<Total>;
-#endif
+#end
 #if WRITES_PARTIALS
 @group(0) @binding(21) var<storage, read_write> partials: array<Total>;
-#endif
+#end
 
 #if TEAMS
 var<workgroup> shares: array<Total, GROUP>;
-#endif
+#end
 
 @compute @workgroup_size(GROUP)
 fn reduce(at: Invocation) {
@@ -49,7 +49,7 @@ fn reduce(at: Invocation) {
         total += partials[(set_index * rows + row) * reduction.columns + column];
 #else
         total += term(set_index, row, column);
-#endif
+#end
     }
 
 #if TEAMS
@@ -62,13 +62,13 @@ fn reduce(at: Invocation) {
             total += shares[at.lane + half];
         }
     }
-#endif
+#end
 
     if seat.quotient == 0u && set_index < reduction.sets {
 #if WRITES_PARTIALS
         partials[cell] = total;
 #else
         finish(set_index, column, total);
-#endif
+#end
     }
 }

@@ -59,6 +59,7 @@ impl Tape {
         let steps = fusion::schedule(&nodes, options.fuse);
         let counters = self.counters.borrow().clone();
         let mut plan = Plan { origin: self.origin, counters, ..Plan::default() };
+        plan.overlaps = !options.target.device.software;
         for (node, step) in nodes.iter().zip(&steps) {
             let (words, home) = match (node.op, step) {
                 (Op::Indices, _) => (node.shape.pixels().capacity(), Home::Own),

@@ -183,9 +183,12 @@ impl<'a> Collector<'a> {
         }
         let mut kept = Vec::new();
         for segment in &labels.segments {
+            let is_thing = self.reader.catalog().vocabulary.classes()[segment.class].thing;
+            let own_share = self.options.min_thing_share.filter(|_| is_thing);
             if !self.only_classes.is_empty() && !self.only_classes.contains(&segment.class) {
                 skipped.push(SkippedObject::ClassNotListed);
-            } else if segment.box_share as f32 <= self.options.min_object_share {
+            } else if segment.box_share as f32 <= own_share.unwrap_or(self.options.min_object_share)
+            {
                 skipped.push(SkippedObject::TooSmall);
             } else {
                 kept.push(segment);

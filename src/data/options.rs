@@ -26,6 +26,8 @@ pub struct Options {
     pub format: Option<Format>,
     /// A scene keeps the objects whose box exceeds this share of the image.
     pub min_object_share: f32,
+    /// That share for things alone, which are often small and still matter.
+    pub min_thing_share: Option<f32>,
     /// An image with fewer kept objects gives no scene.
     pub min_objects: usize,
     /// An image with more kept objects gives no scene.
@@ -60,6 +62,7 @@ impl Default for Options {
         Self {
             format: None,
             min_object_share: 0.02,
+            min_thing_share: None,
             min_objects: 3,
             max_objects: 8,
             max_void: 0.25,
@@ -82,6 +85,7 @@ impl Options {
     pub fn validate(&self) -> Result<()> {
         for (name, share) in [
             ("min-object-share", self.min_object_share),
+            ("min-thing-share", self.min_thing_share.unwrap_or(0.0)),
             ("max-void", self.max_void),
             ("val-share", self.val_share),
         ] {

@@ -38,11 +38,14 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    /// Fails if a slot is too large for the device to bind.
+    pub fn check_sizes(gpu: &Gpu, plan: &Plan) -> Result<()> {
+        let limits = gpu.0.device.limits();
+        plan.check_sizes(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))
+    }
+
     /// With `audit`, nothing is shared, and every buffer is poisoned and ends in a sentinel.
     pub fn allocate(gpu: &Gpu, plan: &Plan, audit: bool) -> Result<Self> {
-        let limits = gpu.0.device.limits();
-        plan.check_sizes(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))?;
-
         let sentinel = if audit { SENTINEL_BYTES } else { 0 };
         let (sizes, assignment) = share(plan, audit);
         let buffers: Vec<_> = gpu.checked(|| {
@@ -56,7 +59,7 @@ impl Memory {
         let regions = plan.slots.iter().zip(assignment).map(|(slot, assigned)| {
             let (buffer, offset, sentinel) = match &slot.home {
                 Home::Stored(storage, word) => (storage.buffer(gpu)?, 4 * *word as u64, 0),
-                Home::Shared | Home::Own => (buffers[assigned].clone(), 0, sentinel),
+                _ => (buffers[assigned].clone(), 0, sentinel),
             };
             Ok(Region { buffer, offset, bytes: slot.bytes, sentinel })
         });

@@ -12,6 +12,7 @@ mod memory;
 mod pipeline;
 mod plan;
 mod program;
+mod schedule;
 mod shader;
 mod storage;
 mod timing;

@@ -14,6 +14,8 @@ pub struct Plan {
     pub(crate) launches: Vec<Launch>,
     /// The capacity of each counter.
     pub(crate) counters: Vec<usize>,
+    /// Whether it is for a device that runs independent dispatches side by side.
+    pub(crate) overlaps: bool,
 }
 
 impl Plan {
@@ -67,6 +69,8 @@ pub(crate) struct Reservation {
 pub(crate) enum Home {
     /// A buffer that other slots use before its first launch and after its last.
     Shared,
+    /// A buffer of its own.
+    Unshared,
     /// A buffer of its own, which the host may write or read between runs.
     Own,
     /// Part of a storage, from this word on.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::memory::Memory;
 use super::pipeline::{Pipeline, Resource};
 use super::plan::Parameter;
+use super::schedule::{self, Turn};
 use super::{Error, Extent, Gpu, Home, Launch, Origin, Plan, Result, Slot};
 
 /// The room that each uniform struct gets: the offset alignment that every device accepts.
@@ -16,7 +17,7 @@ pub struct Program {
     pub(super) gpu: Gpu,
     pub(super) plan: Plan,
     memory: Memory,
-    dispatches: Vec<(Arc<Pipeline>, wgpu::BindGroup)>,
+    dispatches: Vec<Dispatch>,
     uniforms: wgpu::Buffer,
     /// The fields of every uniform struct, in the buffer's order.
     parameters: Vec<Vec<Parameter>>,
@@ -26,10 +27,25 @@ pub struct Program {
     previous_run: Option<wgpu::SubmissionIndex>,
 }
 
+struct Dispatch {
+    pipeline: Arc<Pipeline>,
+    bind_group: wgpu::BindGroup,
+    /// Results to make readable first, all at one barrier.
+    reveals: Vec<Slot>,
+}
+
 impl Program {
-    pub(crate) fn build(gpu: &Gpu, plan: Plan, audit: bool) -> Result<Self> {
-        let memory = Memory::allocate(gpu, &plan, audit)?;
+    pub(crate) fn build(gpu: &Gpu, mut plan: Plan, audit: bool) -> Result<Self> {
+        Memory::check_sizes(gpu, &plan)?;
         let pipelines = gpu.pipelines(&plan)?;
+        let turns = match plan.overlaps {
+            true => schedule::in_waves(&mut plan, &pipelines),
+            false => {
+                (0..pipelines.len()).map(|launch| Turn { launch, reveals: Vec::new() }).collect()
+            }
+        };
+        plan.launches = turns.iter().map(|turn| plan.launches[turn.launch].clone()).collect();
+        let memory = Memory::allocate(gpu, &plan, audit)?;
         let structs = (pipelines.iter().flat_map(|pipeline| &pipeline.resources))
             .filter(|(_, resource)| matches!(resource, Resource::Uniform { .. }))
             .count();
@@ -38,9 +54,10 @@ impl Program {
             let uniforms = gpu.buffer((4 * UNIFORM_WORDS * structs) as u64, usage);
             let mut parameters = Vec::new();
             let mut dispatches = Vec::new();
-            for (launch, pipeline) in plan.launches.iter().zip(pipelines) {
-                let group = bind(gpu, launch, &pipeline, &memory, &uniforms, &mut parameters)?;
-                dispatches.push((pipeline, group));
+            for (launch, Turn { launch: index, reveals }) in plan.launches.iter().zip(turns) {
+                let pipeline = pipelines[index].clone();
+                let bind_group = bind(gpu, launch, &pipeline, &memory, &uniforms, &mut parameters)?;
+                dispatches.push(Dispatch { pipeline, bind_group, reveals });
             }
             Ok(Self {
                 gpu: gpu.clone(),
@@ -125,7 +142,9 @@ impl Program {
         let home = self.plan.slots.get(slot.0).map(|reserved| &reserved.home);
         let problem = match home {
             _ if origin != self.plan.origin => "it comes from another tape",
-            None | Some(Home::Shared) => "it was not taken before this program was compiled",
+            None | Some(Home::Shared | Home::Unshared) => {
+                "it was not taken before this program was compiled"
+            }
             Some(_) => return Ok(()),
         };
         Err(Error::invalid("port", problem))
@@ -142,7 +161,14 @@ impl Program {
     }
 
     pub(super) fn dispatch(&self, pass: &mut wgpu::ComputePass, index: usize) {
-        let (pipeline, bind_group) = &self.dispatches[index];
+        let Dispatch { pipeline, bind_group, reveals } = &self.dispatches[index];
+        if !reveals.is_empty() {
+            let readable = reveals.iter().map(|&slot| wgpu::BufferTransition {
+                buffer: &self.memory.region(slot).buffer,
+                state: wgpu::BufferUses::STORAGE_READ_ONLY,
+            });
+            pass.transition_resources(readable, std::iter::empty());
+        }
         let [x, y] = self.plan.launches[index].groups(&self.counts);
         if x > 0 {
             pass.set_pipeline(&pipeline.pipeline);

@@ -1,7 +1,11 @@
 //! Shader assembly: a file from `shaders/` plus a launcher's constants makes one WGSL module.
 //!
-//! Beyond plain WGSL there are only `#include name`, which pastes a file from `shaders/include/`
-//! once, and `#if CONSTANT` / `#else` / `#endif`, for text that cannot hide behind a WGSL `if`.
+//! Beyond plain WGSL there are three directives:
+//!
+//! - `#include name` pastes a file from `shaders/include/`, once.
+//! - `#if CONSTANT`, `#else`, `#end` choose text that cannot hide behind a WGSL `if`.
+//! - `#for $i in CONSTANT`, `#end` repeat text with 0, 1, ... in place of `$i`. WGSL cannot ask for
+//!   a loop to be unrolled, and what a rolled loop indexes cannot stay in registers.
 
 use std::collections::BTreeMap;
 
@@ -17,14 +21,14 @@ macro_rules! embed {
 }
 
 const SHADERS: &[(&str, &str)] = embed!("":
-    adam conv_matrix conv_register conv_register_weights conv_workgroup elementwise
-    fma_ceiling gather layer_norm loss_coverage loss_cross_entropy loss_pointwise loss_relations
+    adam conv_matrix conv_patch conv_patch_weights conv_register conv_register_weights
+    conv_workgroup elementwise fma_ceiling gather layer_norm loss_coverage loss_cross_entropy loss_pointwise loss_relations
     noise norm norm_moments norm_sums paint paint_codes pair_mean pick planes resample scatter
     soft_box softmax spectral spectral_sums sum top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":
-    conv_geometry conv_tiles epilogue finite grid groups loss modulation reduce
+    conv_geometry conv_patches conv_tiles epilogue finite grid groups loss matrices modulation reduce
 );
 
 /// One pipeline's worth of a shader: an entry point and the values of its constants.
@@ -41,43 +45,67 @@ pub struct Variant {
 impl Variant {
     /// The module's whole source.
     pub fn source(&self) -> Result<String> {
-        let mut lines = Vec::new();
-        self.expand(self.find(SHADERS, self.shader)?, &mut Vec::new(), &mut lines)?;
+        let mut source = String::new();
+        self.expand(self.find(SHADERS, self.shader)?, &mut Vec::new(), &mut source)?;
         // WGSL wants its directives first, and takes declarations in any order.
-        let constants =
-            self.constants.iter().map(|(name, value)| format!("const {name} = {value};"));
-        Ok(lines.into_iter().map(str::to_owned).chain(constants).collect::<Vec<_>>().join("\n"))
+        source.extend(
+            self.constants.iter().map(|(name, value)| format!("const {name} = {value};\n")),
+        );
+        Ok(source)
     }
 
-    fn expand(
-        &self,
-        text: &'static str,
-        included: &mut Vec<&'static str>,
-        lines: &mut Vec<&'static str>,
-    ) -> Result<()> {
-        let mut conditions: Vec<bool> = Vec::new();
-        for line in text.lines() {
-            let active = conditions.iter().all(|&holds| holds);
-            let unmatched = || self.error(format!("`{line}` has no `#if`"));
-            match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
-                ("#if", name) => conditions.push(active && self.is_set(name)?),
-                ("#else", _) => *conditions.last_mut().ok_or_else(unmatched)? ^= true,
-                ("#endif", _) => drop(conditions.pop().ok_or_else(unmatched)?),
-                _ if !active => {}
-                ("#include", name) if included.contains(&name) => {}
-                ("#include", name) => {
-                    included.push(name);
-                    self.expand(self.find(INCLUDES, name)?, included, lines)?;
+    fn expand(&self, text: &str, included: &mut Vec<String>, source: &mut String) -> Result<()> {
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                ["#include", name] if included.iter().any(|done| done == name) => {}
+                ["#include", name] => {
+                    included.push(name.to_owned());
+                    self.expand(self.find(INCLUDES, name)?, included, source)?;
                 }
-                _ => lines.push(line),
+                ["#if", name] => {
+                    let [then, otherwise] = self.block(&mut lines)?;
+                    self.expand(
+                        if self.value(name)? { &then } else { &otherwise },
+                        included,
+                        source,
+                    )?;
+                }
+                ["#for", index, "in", count] => {
+                    let [body, _] = self.block(&mut lines)?;
+                    for value in 0..self.value::<usize>(count)? {
+                        self.expand(&body.replace(index, &value.to_string()), included, source)?;
+                    }
+                }
+                _ => source.extend([line, "\n"]),
             }
         }
-        if conditions.is_empty() { Ok(()) } else { Err(self.error("an `#if` has no `#endif`")) }
+        Ok(())
     }
 
-    fn is_set(&self, name: &str) -> Result<bool> {
-        let value = self.constants.get(name).and_then(|value| value.parse().ok());
-        value.ok_or_else(|| self.error(format!("`#if {name}` needs a boolean constant")))
+    /// Takes the lines up to a block's `#end`: those before its `#else`, and those after.
+    fn block(&self, lines: &mut std::str::Lines) -> Result<[String; 2]> {
+        let (mut parts, mut part, mut depth) = (<[String; 2]>::default(), 0, 0);
+        for line in lines {
+            match (line.split_whitespace().next(), depth) {
+                (Some("#end"), 0) => return Ok(parts),
+                (Some("#else"), 0) => {
+                    part = 1;
+                    continue;
+                }
+                (Some("#if" | "#for"), _) => depth += 1,
+                (Some("#end"), _) => depth -= 1,
+                _ => {}
+            }
+            parts[part].extend([line, "\n"]);
+        }
+        Err(self.error("a block has no `#end`"))
+    }
+
+    fn value<T: std::str::FromStr>(&self, name: &str) -> Result<T> {
+        let literal = self.constants.get(name).map(|literal| literal.trim_end_matches('u'));
+        let value = literal.and_then(|literal| literal.parse().ok());
+        value.ok_or_else(|| self.error(format!("its launcher gave no fitting `{name}`")))
     }
 
     fn find(&self, files: &[(&str, &'static str)], name: &str) -> Result<&'static str> {

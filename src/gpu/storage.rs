@@ -42,10 +42,6 @@ impl Storage {
         Ok(offset)
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     /// How many values it holds.
     pub fn words(&self) -> usize {
         match &*self.place() {
@@ -70,6 +66,11 @@ impl Storage {
                 gpu.0.queue.write_buffer(buffer, 0, bytemuck::cast_slice(new))
             }
         }
+    }
+
+    /// A number that its clones share, and no other storage has while it lives.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// Its buffer on `gpu`, to which the first call moves it.

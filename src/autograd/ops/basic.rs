@@ -59,7 +59,9 @@ impl Tensor<'_> {
     pub(crate) fn apart_from(self, written: Self) -> Self {
         let home = |tensor: Self| tensor.tape.nodes.borrow()[tensor.id()].home.clone();
         let shares = match (home(self), home(written)) {
-            (Home::Stored(read, _), Home::Stored(written, _)) => read.is(&written),
+            (Home::Stored(read, _), Home::Stored(written, _)) => {
+                read.identity() == written.identity()
+            }
             _ => self.id() == written.id(),
         };
         if shares { self.scaled(1.0) } else { self }

@@ -15,6 +15,9 @@ pub struct DataOptions {
     /// Keep the objects whose box exceeds this share of the image [default: 0.02]
     #[arg(long, value_name = "SHARE")]
     min_object_share: Option<f32>,
+    /// That share for things alone [default: the same]
+    #[arg(long, value_name = "SHARE")]
+    min_thing_share: Option<f32>,
     /// Skip images with fewer kept objects [default: 3]
     #[arg(long, value_name = "N")]
     min_objects: Option<usize>,
@@ -66,6 +69,7 @@ impl DataOptions {
         Options {
             format: self.format.or(base.format),
             min_object_share: self.min_object_share.unwrap_or(base.min_object_share),
+            min_thing_share: self.min_thing_share.or(base.min_thing_share),
             min_objects: self.min_objects.unwrap_or(base.min_objects),
             max_objects: self.max_objects.unwrap_or(base.max_objects),
             max_void: self.max_void.unwrap_or(base.max_void),

@@ -2,9 +2,11 @@
 //!
 //! `shaders/include/conv_geometry.wgsl` explains how one description covers them all.
 
+mod matrix;
 mod problem;
+mod product;
 mod register;
-mod tiled;
+mod workgroup;
 
 use serde::Serialize;
 
@@ -76,21 +78,28 @@ impl Family {
     pub fn tiles(self) -> usize {
         match self {
             Self::Register => register::TILES.len(),
-            Self::Workgroup => tiled::WORKGROUP_TILES.len(),
-            Self::Matrix => tiled::MATRIX_TILES.len(),
+            Self::Workgroup => workgroup::TILES.len(),
+            Self::Matrix => matrix::PATCH_TILES.len() + matrix::PRODUCT_TILES.len(),
         }
     }
 
     fn choose(problem: &Problem, target: &Target) -> Self {
-        let thin = problem.source.channels * problem.column_quads() * 4 <= 16 * 16;
-        if target.device.software || thin {
+        let thin = problem.column_quads() <= 4
+            && problem.source.pixel_quads() * problem.column_quads() <= 16;
+        let matrices = target.precision == Precision::Mixed && target.device.matrices.is_some();
+        if target.device.software || (thin && !(matrices && problem.taps() > 1)) {
             Self::Register
-        } else if target.precision == Precision::Mixed {
+        } else if matrices {
             Self::Matrix
         } else {
             Self::Workgroup
         }
     }
+}
+
+/// The size of the fewest equal pieces, none over `most`, that cover `total`.
+fn even_piece(total: usize, most: usize) -> usize {
+    total.div_ceil(total.div_ceil(most))
 }
 
 /// A launch, and into how many parts it splits each sum.
@@ -107,8 +116,8 @@ pub(super) fn launch(convolution: Convolution, pass: Pass, job: &mut Job) {
     let family = job.target.family.unwrap_or_else(|| Family::choose(&problem, job.target));
     let Choice { launch, splits } = match (family, job.target.device.matrices) {
         (Family::Register, _) => register::choose(problem, job.target, start),
-        (Family::Matrix, Some(matrices)) => tiled::matrix(problem, job.target, matrices, start),
-        (Family::Workgroup | Family::Matrix, _) => tiled::workgroup(problem, job.target, start),
+        (Family::Matrix, Some(matrices)) => matrix::choose(problem, job.target, matrices, start),
+        (Family::Workgroup | Family::Matrix, _) => workgroup::choose(problem, job.target, start),
     };
     let mut launch = launch.parameter("splits", splits).parameter("output_quads", output.quads());
     let Convolution { kernel, stride, .. } = convolution;

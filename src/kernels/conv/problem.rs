@@ -28,6 +28,11 @@ impl Problem {
         if self.pass == Pass::Transposed { self.convolution.stride } else { 1 }
     }
 
+    /// The source pixels between windows.
+    pub fn step(&self) -> usize {
+        self.convolution.stride / self.phases()
+    }
+
     pub fn taps(&self) -> usize {
         self.convolution.kernel.div_ceil(self.phases())
     }

@@ -1,6 +1,6 @@
 //! Launching `conv_register` and `conv_register_weights`.
 
-use super::{Choice, Pass, Problem};
+use super::{Choice, Pass, Problem, even_piece};
 use crate::gpu::Launch;
 use crate::kernels::Target;
 
@@ -28,11 +28,6 @@ pub(super) const TILES: [Tile; 2] = [SOFTWARE, GPU];
 /// Pointwise pixels are grouped this wide, which is a cache line of quads.
 const BLOCK_WIDTH: usize = 8;
 
-/// The size of the fewest equal pieces, none over `most`, that cover `total`.
-fn even_piece(total: usize, most: usize) -> usize {
-    total.div_ceil(total.div_ceil(most))
-}
-
 pub(super) fn choose(
     problem: Problem,
     target: &Target,
@@ -40,6 +35,13 @@ pub(super) fn choose(
 ) -> Choice {
     let usual = if target.device.software { SOFTWARE } else { GPU };
     let tile = target.tile.and_then(|number| TILES.get(number).copied()).unwrap_or(usual);
+    // A GPU needs many invocations more than it needs large ones.
+    let work = problem.positions().capacity() * problem.column_quads();
+    let tile = match target.device.software || problem.pass == Pass::WeightGradient {
+        false if work < 4 * tile.invocations => Tile { run: 1, columns: 1, ..tile },
+        false if work < 16 * tile.invocations => Tile { run: 2, columns: 2, ..tile },
+        _ => tile,
+    };
     let block_height = problem.positions().capacity().div_ceil(BLOCK_WIDTH);
     let problem = problem.in_blocks(even_piece(block_height, tile.run), BLOCK_WIDTH);
     let run = even_piece(problem.grid()[0], tile.run);
