@@ -1,9 +1,15 @@
 //! Workloads of one kernel, or one layer.
 
+use std::cell::RefCell;
+
 use rand::RngExt;
 
-use super::{Prepared, Work, Workload};
-use crate::autograd::{Convolution, Groups, Indices, Shape, Statistics, Tape, Tensor, Verdict};
+use super::{Fixture, Prepared, Runner, Work, Workload};
+use crate::autograd::{
+    Convolution, Groups, Indices, Port, Shape, Statistics, Tape, Tensor, Verdict,
+};
+use crate::error::Result;
+use crate::gpu::Program;
 use crate::models::NoiseKey;
 use crate::nn::{Adam, AdamSettings, Init, Mode, Weights};
 
@@ -33,16 +39,18 @@ pub(super) fn workloads() -> Vec<Workload> {
         workloads.extend((0..PASSES.len()).map(|pass| convolution(reference, pass)));
     }
     workloads.extend([
-        streaming("copy", 2, |x| x * 2.0),
-        streaming("batch-norm", 3, |x| batch_norm(x).relu()),
-        streaming("batch-norm-gradient", 6, |x| gradient(batch_norm(x), x)),
-        streaming("spade-norm", 5, |x| {
-            let modulation = random(x.tape(), x.shape().with_channels(x.shape().paired_channels()));
+        streaming("copy", 2, |x, _| x * 2.0),
+        streaming("batch-norm", 3, |x, inputs| inputs.batch_norm(x).relu()),
+        streaming("batch-norm-gradient", 6, |x, inputs| inputs.gradient(inputs.batch_norm(x), x)),
+        streaming("spade-norm", 5, |x, inputs| {
+            let modulation = inputs.random(x.shape().with_channels(x.shape().paired_channels()));
             x.normalize(Statistics::Batch(None), modulation).leaky_relu()
         }),
-        streaming("l1-loss", 2, |x| x.l1_loss(random(x.tape(), x.shape()))),
-        streaming("hinge-loss-gradient", 2, |x| gradient(x.hinge_loss(Verdict::Real), x)),
-        streaming("average-pool", 1, |x| x.average_pool(8)),
+        streaming("l1-loss", 2, |x, inputs| x.l1_loss(inputs.random(x.shape()))),
+        streaming("hinge-loss-gradient", 2, |x, inputs| {
+            inputs.gradient(x.hinge_loss(Verdict::Real), x)
+        }),
+        streaming("average-pool", 1, |x, _| x.average_pool(8)),
         among_objects("pair-mean", |x, groups, partners| x.pair_mean(groups, partners)),
         among_objects("softmax", |x, groups, _| x.softmax_across(groups)),
         adam(),
@@ -50,22 +58,59 @@ pub(super) fn workloads() -> Vec<Workload> {
     workloads
 }
 
-fn random(tape: &Tape, shape: Shape) -> Tensor<'_> {
-    let mut rng = NoiseKey::new(shape.channels as u64).rng();
-    let values: Vec<f32> =
-        (0..shape.values().capacity()).map(|_| rng.random_range(-1.0..1.0)).collect();
-    tape.constant(shape, &values)
+/// A tape, and the random tensors that have been drawn on it.
+#[derive(Default)]
+struct Inputs {
+    tape: Tape,
+    drawn: RefCell<Vec<Port>>,
 }
 
-fn gradient<'t>(y: Tensor<'t>, x: Tensor<'t>) -> Tensor<'t> {
-    y.tape().gradients(y, random(y.tape(), y.shape()), &[x])[0].unwrap_or(x)
+impl Inputs {
+    fn random(&self, shape: Shape) -> Tensor<'_> {
+        let mut drawn = self.drawn.borrow_mut();
+        let mut rng = NoiseKey::new(drawn.len() as u64).rng();
+        let values: Vec<f32> =
+            (0..shape.values().capacity()).map(|_| rng.random_range(-1.0..1.0)).collect();
+        let tensor = self.tape.constant(shape, &values);
+        drawn.push(tensor.port());
+        tensor
+    }
+
+    fn gradient<'t>(&'t self, y: Tensor<'t>, x: Tensor<'t>) -> Tensor<'t> {
+        self.tape.gradients(y, self.random(y.shape()), &[x])[0].unwrap_or(x)
+    }
+
+    fn batch_norm<'t>(&'t self, x: Tensor<'t>) -> Tensor<'t> {
+        let modulation = self.random(Shape::vectors(1, x.shape().paired_channels()));
+        x.normalize(Statistics::Batch(None), modulation)
+    }
 }
 
-fn batch_norm(x: Tensor<'_>) -> Tensor<'_> {
-    x.normalize(
-        Statistics::Batch(None),
-        random(x.tape(), Shape::vectors(1, x.shape().paired_channels())),
-    )
+/// A program from some inputs to one output.
+struct Computation {
+    program: Program,
+    inputs: Vec<Port>,
+    output: Port,
+}
+
+impl Runner for Computation {
+    fn run(&mut self, times: usize) -> Result<()> {
+        Ok(self.program.run_times(times)?)
+    }
+
+    fn program(&mut self) -> Option<&mut Program> {
+        Some(&mut self.program)
+    }
+
+    fn fixture(&mut self) -> Result<Option<Fixture>> {
+        let mut fixture = Fixture::default();
+        for (index, &input) in self.inputs.iter().enumerate() {
+            fixture.add_port(&format!("input/{index}"), &self.program, input)?;
+        }
+        self.run(1)?;
+        fixture.add_port("expected/output", &self.program, self.output)?;
+        Ok(Some(fixture))
+    }
 }
 
 fn traffic(passes: usize, shape: Shape) -> Work {
@@ -75,20 +120,21 @@ fn traffic(passes: usize, shape: Shape) -> Work {
 /// The workload that computes the tensor which `record` gives.
 fn of_tensor(
     name: impl Into<String>,
-    record: impl Fn(&Tape, bool) -> (Tensor<'_>, Work) + 'static,
+    record: impl Fn(&Inputs, bool) -> (Tensor<'_>, Work) + 'static,
 ) -> Workload {
     Workload::new(name, move |gpu, options| {
-        let tape = Tape::new();
-        let (result, work) = record(&tape, options.target.device.software);
-        result.port();
-        Ok(Prepared::new(gpu, tape.compile_with(gpu, options)?, work))
+        let inputs = Inputs::default();
+        let (result, work) = record(&inputs, options.target.device.software);
+        let output = result.port();
+        let program = inputs.tape.compile_with(gpu, options)?;
+        Ok(Prepared::new(gpu, Computation { program, inputs: inputs.drawn.take(), output }, work))
     })
 }
 
 fn fma_ceiling() -> Workload {
-    of_tensor("fma-ceiling", |tape, software| {
+    of_tensor("fma-ceiling", |inputs, software| {
         let shape = Shape::vectors(if software { 1 << 13 } else { 1 << 20 }, 4);
-        let (result, flops) = random(tape, shape).fma_ceiling(256);
+        let (result, flops) = inputs.random(shape).fma_ceiling(256);
         (result, Work { flops: Some(flops as f64 * shape.values().capacity() as f64), bytes: None })
     })
 }
@@ -97,11 +143,11 @@ fn convolution(
     (name, convolution, transposed, input, outputs): Reference,
     pass: usize,
 ) -> Workload {
-    of_tensor(format!("conv-{name}-{}", PASSES[pass]), move |tape, _| {
-        let ([images, side, inputs], kernel) = (input, convolution.kernel);
-        let x = random(tape, Shape::new(images, side, side, inputs));
-        let [large, small] = if transposed { [outputs, inputs] } else { [inputs, outputs] };
-        let filter = random(tape, Shape::new(kernel, kernel, large, small));
+    of_tensor(format!("conv-{name}-{}", PASSES[pass]), move |inputs, _| {
+        let ([images, side, channels], kernel) = (input, convolution.kernel);
+        let x = inputs.random(Shape::new(images, side, side, channels));
+        let [large, small] = if transposed { [outputs, channels] } else { [channels, outputs] };
+        let filter = inputs.random(Shape::new(kernel, kernel, large, small));
         let y = if transposed {
             x.conv_transposed(filter, convolution)
         } else {
@@ -109,13 +155,20 @@ fn convolution(
         };
         let positions = if transposed { x } else { y }.shape().pixels().capacity();
         let flops = 2.0 * positions as f64 * filter.shape().values().capacity() as f64;
-        ([y, gradient(y, x), gradient(y, filter)][pass], Work { flops: Some(flops), bytes: None })
+        let result = [None, Some(x), Some(filter)][pass].map_or(y, |by| inputs.gradient(y, by));
+        (result, Work { flops: Some(flops), bytes: None })
     })
 }
 
 /// A kernel that must read or write `passes` times the size of its large input.
-fn streaming(name: &str, passes: usize, record: fn(Tensor<'_>) -> Tensor<'_>) -> Workload {
-    of_tensor(name, move |tape, _| (record(random(tape, large())), traffic(passes, large())))
+fn streaming(
+    name: &str,
+    passes: usize,
+    record: for<'t> fn(Tensor<'t>, &'t Inputs) -> Tensor<'t>,
+) -> Workload {
+    of_tensor(name, move |inputs, _| {
+        (record(inputs.random(large()), inputs), traffic(passes, large()))
+    })
 }
 
 /// A kernel across the objects of scenes that have four each.
@@ -124,10 +177,11 @@ fn among_objects(
     record: for<'t> fn(Tensor<'t>, Groups<'t>, Indices<'t>) -> Tensor<'t>,
 ) -> Workload {
     Workload::new(name, move |gpu, options| {
-        let (tape, objects) = (Tape::new(), large().rows.capacity() as u32);
+        let inputs = Inputs::default();
+        let (tape, objects) = (&inputs.tape, large().rows.capacity() as u32);
         let (groups, partners) =
             (tape.indices(large().rows, 1, 2), tape.indices(large().rows, 1, 4));
-        record(random(&tape, large()), Groups(groups), partners).port();
+        let output = record(inputs.random(large()), Groups(groups), partners).port();
         let mut program = tape.compile_with(gpu, options)?;
         let others = |object: u32| 0b1111 ^ (1 << (object % 4));
         let arrays = [
@@ -135,7 +189,8 @@ fn among_objects(
             (0..objects).flat_map(|object| [others(object), 0, others(object), 0]).collect(),
         ];
         program.feed(&[groups.port(), partners.port()], &arrays)?;
-        Ok(Prepared::new(gpu, program, traffic(2, large())))
+        let computation = Computation { program, inputs: inputs.drawn.take(), output };
+        Ok(Prepared::new(gpu, computation, traffic(2, large())))
     })
 }
 
@@ -144,12 +199,16 @@ fn adam() -> Workload {
         let (tape, weights) = (Tape::new(), Weights::random(0));
         let net = weights.scope(&tape, Mode::Training);
         let shape = Shape::vectors(1, 1 << 22);
-        let loss = net
-            .parameter("weight", shape, Init::Normal { deviation: 1.0 })
-            .hinge_loss(Verdict::Real);
+        let weight = net.parameter("weight", shape, Init::Normal { deviation: 1.0 });
+        let (loss, output) = (weight.hinge_loss(Verdict::Real), weight.port());
         let settings = AdamSettings { average_decay: Some(0.99), ..AdamSettings::default() };
         Adam::minimize(&net, loss, tape.constant(Shape::scalar(), &[1e-4]), settings);
+        let program = tape.compile_with(gpu, options)?;
         // Two passes make the gradient, one inspects it, and the update reads five and writes four.
-        Ok(Prepared::new(gpu, tape.compile_with(gpu, options)?, traffic(12, shape)))
+        Ok(Prepared::new(
+            gpu,
+            Computation { program, inputs: vec![output], output },
+            traffic(12, shape),
+        ))
     })
 }

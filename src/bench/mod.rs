@@ -1,5 +1,6 @@
 //! The workloads that `sceneloom bench` and the criterion benchmarks time.
 
+mod fixture;
 mod kernels;
 mod models;
 
@@ -7,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::autograd::Options;
+pub use self::fixture::Fixture;
+use crate::autograd::{Options, Precision};
 use crate::error::Result;
 use crate::gpu::{Gpu, KernelTime, Program};
 
@@ -39,6 +41,11 @@ impl Workload {
         prepared.time(1)?;
         Ok(prepared)
     }
+
+    /// The inputs and results of a run at full precision, if the workload has peers.
+    pub fn fixture(&self, gpu: &Gpu) -> Result<Option<Fixture>> {
+        (self.build)(gpu, Options::new(gpu, Precision::Full))?.runner.fixture()
+    }
 }
 
 /// What one run does, where that is meaningful.
@@ -53,15 +60,10 @@ trait Runner {
     fn run(&mut self, times: usize) -> Result<()>;
 
     fn program(&mut self) -> Option<&mut Program>;
-}
 
-impl Runner for Program {
-    fn run(&mut self, times: usize) -> Result<()> {
-        Ok(self.run_times(times)?)
-    }
-
-    fn program(&mut self) -> Option<&mut Program> {
-        Some(self)
+    /// Makes a first run, and keeps what went in and what came out.
+    fn fixture(&mut self) -> Result<Option<Fixture>> {
+        Ok(None)
     }
 }
 

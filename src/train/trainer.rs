@@ -27,6 +27,12 @@ pub struct Game<'t> {
 /// The data of one step, ready to upload.
 pub struct Batch(pub(super) Vec<Vec<u32>>);
 
+impl Batch {
+    pub(crate) fn arrays(&self) -> &[Vec<u32>] {
+        &self.0
+    }
+}
+
 /// A generator and its discriminator, with the program that trains both.
 ///
 /// They step together, from one forward pass: each descends its loss against the other as it was
@@ -133,14 +139,31 @@ impl<R: Recipe> Trainer<R> {
         Ok(self.sides[0].adam.average(&self.sides[0].weights)?)
     }
 
+    /// Both networks' weights.
+    pub fn weights(&self) -> Result<BTreeMap<String, Array>> {
+        self.of_both_sides(|side| side.weights.arrays())
+    }
+
+    /// The last step's gradients of those weights. With mixed precision they carry the loss scale.
+    pub fn gradients(&self) -> Result<BTreeMap<String, Array>> {
+        self.of_both_sides(|side| side.adam.gradients(&side.weights))
+    }
+
     /// Both networks and both optimisers.
     pub fn snapshot(&self) -> Result<BTreeMap<String, Array>> {
-        let mut snapshot = BTreeMap::new();
-        for Side { name: side, weights, adam, .. } in &self.sides {
-            let arrays = adam.snapshot(weights)?.into_iter();
-            snapshot.extend(arrays.map(|(name, array)| (format!("{side}/{name}"), array)));
+        self.of_both_sides(|side| side.adam.snapshot(&side.weights))
+    }
+
+    fn of_both_sides(
+        &self,
+        read: impl Fn(&Side) -> gpu::Result<BTreeMap<String, Array>>,
+    ) -> Result<BTreeMap<String, Array>> {
+        let mut both = BTreeMap::new();
+        for side in &self.sides {
+            let arrays = read(side)?.into_iter();
+            both.extend(arrays.map(|(name, array)| (format!("{}/{name}", side.name), array)));
         }
-        Ok(snapshot)
+        Ok(both)
     }
 
     /// Returns to a [`snapshot`](Self::snapshot).

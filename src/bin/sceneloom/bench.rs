@@ -1,11 +1,12 @@
 //! `sceneloom bench`: how fast the kernels and models are on this adapter.
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use sceneloom::autograd::{Options, Precision};
-use sceneloom::bench::{Measurement, workloads};
-use sceneloom::gpu::KernelTime;
+use sceneloom::bench::{Measurement, Workload, workloads};
+use sceneloom::gpu::{Gpu, KernelTime};
 use serde::Serialize;
 
 use crate::Device;
@@ -24,6 +25,12 @@ pub struct Arguments {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
+    /// Time nothing, and write each workload's inputs and results to DIR/NAME.safetensors
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["precision", "profile", "json"])]
+    fixtures: Option<PathBuf>,
+    /// Only print the workloads' names
+    #[arg(long, conflicts_with_all = ["fixtures", "json"])]
+    list: bool,
 }
 
 #[derive(Serialize)]
@@ -36,14 +43,22 @@ struct Row {
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let Arguments { only, precision, profile, json } = arguments;
+    let Arguments { only, precision, profile, json, fixtures, list } = arguments;
     let mut chosen = workloads();
     let names: Vec<String> = chosen.iter().map(|workload| workload.name.clone()).collect();
     chosen
         .retain(|workload| only.is_empty() || only.iter().any(|part| workload.name.contains(part)));
     ensure!(!chosen.is_empty(), "no workload has such a name; there are: {}", names.join(", "));
+    if list {
+        return Ok(chosen
+            .iter()
+            .try_for_each(|workload| writeln!(io::stdout(), "{}", workload.name))?);
+    }
 
     let gpu = device.open()?;
+    if let Some(folder) = fixtures {
+        return write_fixtures(&gpu, &chosen, &folder);
+    }
     let options = Options::new(&gpu, precision);
     // With --json the table is only progress.
     let mut table: Box<dyn Write> =
@@ -68,6 +83,18 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     if json {
         let report = serde_json::json!({ "adapter": gpu.adapter(), "precision": precision, "workloads": rows });
         writeln!(io::stdout(), "{report:#}")?;
+    }
+    Ok(())
+}
+
+fn write_fixtures(gpu: &Gpu, workloads: &[Workload], folder: &Path) -> anyhow::Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    for workload in workloads {
+        if let Some(fixture) = workload.fixture(gpu)? {
+            let path = folder.join(format!("{}.safetensors", workload.name));
+            fixture.save(&path)?;
+            writeln!(io::stdout(), "{}", path.display())?;
+        }
     }
     Ok(())
 }

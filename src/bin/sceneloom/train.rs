@@ -151,7 +151,7 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         if let Some(scores) = scores {
             let shown = if scores.is_empty() { losses } else { scores };
             let seconds = bar.elapsed().as_secs();
- bar.suspend(|| eprintln!("step {step}, {seconds} s: {}", listed(shown)));
+            bar.suspend(|| eprintln!("step {step}, {seconds} s: {}", listed(shown)));
         }
         if INTERRUPTED.load(Ordering::Relaxed) {
             ControlFlow::Break(())

@@ -1,0 +1,1 @@
+"""sceneloom's benchmark workloads, written with PyTorch."""
