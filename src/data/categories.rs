@@ -23,21 +23,27 @@ const COCO_OTHER_ID: u32 = 183;
 pub struct Category {
     pub id: u32,
     pub name: String,
-    /// `0` and `1`, or `false` and `true`.
-    #[serde(default, alias = "thing")]
-    pub isthing: Value,
+    #[serde(alias = "thing")]
+    isthing: Option<Flag>,
     /// `[r, g, b]` or `"#rrggbb"`.
     #[serde(default)]
-    pub color: Value,
+    color: Value,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged, expecting = "isthing must be 0, 1, false or true")]
+enum Flag {
+    Boolean(bool),
+    Number(u8),
 }
 
 impl Category {
     fn named(id: u32, name: &str) -> Self {
-        Self { id, name: name.to_owned(), isthing: Value::Null, color: Value::Null }
+        Self { id, name: name.to_owned(), isthing: None, color: Value::Null }
     }
 
     fn thing(&self) -> Option<bool> {
-        self.isthing.as_bool().or_else(|| Some(self.isthing.as_u64()? != 0))
+        self.isthing.map(|flag| !matches!(flag, Flag::Boolean(false) | Flag::Number(0)))
     }
 
     fn color(&self) -> Option<[u8; 3]> {
@@ -56,7 +62,7 @@ impl Category {
 impl From<&Class> for Category {
     fn from(class: &Class) -> Self {
         Self {
-            isthing: json!(class.thing),
+            isthing: Some(Flag::Boolean(class.thing)),
             color: json!(class.color),
             ..Self::named(class.id, &class.name)
         }
@@ -138,12 +144,17 @@ pub fn read_class_file(path: &Path) -> Result<Vec<Category>> {
 }
 
 fn from_json(text: &str) -> serde_json::Result<Vec<Category>> {
-    let file: Value = serde_json::from_str(text)?;
-    let list = file.get("categories").unwrap_or(&file);
-    if list[0].is_string() {
-        return Ok(numbered_from_zero(Vec::<&str>::deserialize(list)?));
+    #[derive(Deserialize)]
+    struct Wrapped {
+        categories: Vec<Category>,
     }
-    Deserialize::deserialize(list)
+
+    // The text is parsed again once its form is known, so that errors have line numbers.
+    match serde_json::from_str(text)? {
+        Value::Object(_) => Ok(serde_json::from_str::<Wrapped>(text)?.categories),
+        list if list[0].is_string() => serde_json::from_str(text).map(numbered_from_zero::<String>),
+        _ => serde_json::from_str(text),
+    }
 }
 
 fn from_lines(text: &str) -> Result<Vec<Category>, String> {
@@ -167,6 +178,6 @@ fn with_id(line: &str) -> Option<Category> {
     Some(Category::named(id.parse().ok()?, name.trim_matches(is_separator)))
 }
 
-fn numbered_from_zero(names: Vec<&str>) -> Vec<Category> {
-    (0..).zip(names).map(|(id, name)| Category::named(id, name)).collect()
+fn numbered_from_zero<S: AsRef<str>>(names: Vec<S>) -> Vec<Category> {
+    (0..).zip(names).map(|(id, name)| Category::named(id, name.as_ref())).collect()
 }

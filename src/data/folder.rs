@@ -15,6 +15,24 @@ use super::{Error, Result};
 const MAX_DEPTH: usize = 4;
 const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
 
+/// What the images in a folder are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Instances,
+    Labels,
+    Photos,
+}
+
+/// The words that name each role. In one folder's name, as in `instance_masks`, the first wins.
+const ROLE_WORDS: [(Role, &str); 3] = [
+    (Role::Instances, "inst instance segmentationobject"),
+    (
+        Role::Labels,
+        "label mask annotation seg segmentation segmentationclass stuffthingmap panoptic",
+    ),
+    (Role::Photos, "img image photo jpegimage"),
+];
+
 /// A folder of images or a single other file.
 pub struct Place {
     pub path: PathBuf,
@@ -22,26 +40,34 @@ pub struct Place {
     pub images: Vec<PathBuf>,
     /// The words of the path below the data folder.
     pub words: Vec<String>,
+    /// By the innermost folder whose name tells, so `segmentation/images` holds photos.
+    pub role: Option<Role>,
 }
 
 impl Place {
     fn new(root: &Path, path: &Path, mut images: Vec<PathBuf>) -> Self {
         images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let words = words(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
-        Self { path: path.to_owned(), images, words }
+        let relative = path.strip_prefix(root).unwrap_or(path);
+        let names: Vec<_> = relative.iter().map(|name| words(&name.to_string_lossy())).collect();
+        let role = names.iter().rev().find_map(|name| {
+            ROLE_WORDS.into_iter().find_map(|(role, words)| has_any(name, words).then_some(role))
+        });
+        Self { path: path.to_owned(), images, words: names.concat(), role }
     }
 
-    /// Whether the path has one of `words`, in the singular or the plural.
-    pub fn is_named(&self, words: &[&str]) -> bool {
-        let is_wanted = |word: &str| words.contains(&word);
-        self.words
-            .iter()
-            .any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
+    /// Whether the path has one of the space-separated `words`, in the singular or the plural.
+    pub fn is_named(&self, words: &str) -> bool {
+        has_any(&self.words, words)
     }
 
     pub fn has_only_pngs(&self) -> bool {
         self.images.iter().all(|path| has_extension(path, &["png"]))
     }
+}
+
+fn has_any(words: &[String], wanted: &str) -> bool {
+    let is_wanted = |word: &str| wanted.split(' ').any(|wanted| wanted == word);
+    words.iter().any(|word| is_wanted(word) || word.strip_suffix('s').is_some_and(is_wanted))
 }
 
 pub fn words(text: &str) -> Vec<String> {

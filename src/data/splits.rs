@@ -13,14 +13,14 @@ const SPLITS: [&str; 3] = ["train", "val", "test"];
 impl Place {
     /// Whether this belongs to `split`, or with `None`, to no split.
     pub fn is_in(&self, split: Option<&str>) -> bool {
-        let Some(split) = split else {
-            return !SPLITS.iter().any(|split| self.is_in(Some(split)));
-        };
+        // The last such word counts, so that `train_val/val` is never trained on.
+        let own = self.words.iter().rfind(|word| SPLITS.contains(&kind(word)));
+        let Some(split) = split else { return own.is_none() };
         let has = |wanted: &String| {
-            let is_any_year = !has_year(wanted);
-            self.words
-                .iter()
-                .any(|word| word == wanted || is_any_year && kind(word) == kind(wanted))
+            if !SPLITS.contains(&kind(wanted)) {
+                return self.words.contains(wanted);
+            }
+            own.is_some_and(|own| own == wanted || !has_year(wanted) && kind(own) == kind(wanted))
         };
         let wanted = words(split);
         !wanted.is_empty() && wanted.iter().all(has)

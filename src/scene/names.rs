@@ -5,7 +5,7 @@ pub(super) const PUNCTUATION: [char; 3] = [',', ';', '#'];
 
 /// The form in which names are compared: `Left_of` and `left  of` are the same.
 pub(crate) fn normalized(name: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || c == '_' || c == '-' || PUNCTUATION.contains(&c);
+    let is_gap = |c: char| c.is_whitespace() || "_-.".contains(c) || PUNCTUATION.contains(&c);
     let words: Vec<_> = name.split(is_gap).filter(|word| !word.is_empty()).collect();
     words.join(" ").to_lowercase()
 }

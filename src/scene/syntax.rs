@@ -79,7 +79,7 @@ impl Parser<'_> {
         let (name, number) = text.split_once('#').unwrap_or((&text, "1"));
         Some(Mention {
             class: self.vocabulary.index_of(name)?,
-            number: number.trim().parse().ok()?,
+            number: number.trim_matches([' ', '.']).parse().ok()?,
         })
     }
 
@@ -166,6 +166,7 @@ mod tests {
         for (typed, clean) in [
             ("  SKY   Above sea ,", "sky above sea"),
             ("Traffic_Light left_of tree #2", "traffic light left of tree"),
+            ("Sky above sea#1.", "sky above sea"),
             ("sky above tree above sea", "sky above tree, tree above sea"),
             ("sky above sea;tree\r\n", "sky above sea, tree"),
             ("inside wall inside sky", "inside wall inside sky"),

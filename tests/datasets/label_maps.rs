@@ -108,6 +108,7 @@ fn class_lists_may_be_written_in_many_ways() {
         ("classes.txt", "unlabeled\nsky\nsea\nboat\n"),
         ("Classes.TXT", "\u{feff}Void\r\n  sky \r\nsea\r\nboat\r\n\r\n"),
         ("labels.txt", "# id: name\n3: boat\n1: sky\n2: sea"),
+        ("classes.txt", "void\rsky\rsea\rboat"),
         ("labels.txt", "1\tsky\n2,sea\n3 boat"),
         ("classes.json", r#"["void", "sky", "sea", "boat"]"#),
         ("categories.json", &wrapped),
@@ -123,6 +124,7 @@ fn broken_class_lists_are_named() {
     for (name, list, problem) in [
         ("classes.txt", "1 sky\n2 sea\nboat", "\"boat\" has no id"),
         ("classes.txt", "1 sky\n1 sea", "id 1 is both \"sky\" and \"sea\""),
+        ("categories.json", r#"[{"id": 1, "name": "sky", "isthing": "yes"}]"#, "isthing must be"),
         ("classes.txt", "", "0 classes"),
         ("categories.json", r#"[{"name": "sky"}]"#, "missing field `id`"),
     ] {

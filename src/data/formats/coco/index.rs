@@ -64,7 +64,7 @@ impl Index {
     }
 }
 
-/// Whether a JSON file is an object with `images` or `annotations`. Reads only as far as those.
+/// Whether a JSON file is an object with `annotations`. Reads only as far as that key.
 pub fn is_coco(path: &Path) -> Result<bool> {
     struct Probe<'a>(&'a mut bool);
 
@@ -77,7 +77,7 @@ pub fn is_coco(path: &Path) -> Result<bool> {
 
         fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
             while let Some(key) = map.next_key()? {
-                if let Key::Images | Key::Annotations = key {
+                if let Key::Annotations = key {
                     *self.0 = true;
                     break;
                 }

@@ -27,16 +27,22 @@ use crate::data::{Error, MAX_ANNOTATIONS_PER_IMAGE, Options, Result, SkippedObje
 /// The reader for `files`, of which there is at least one. `maps` may hold panoptic PNGs.
 pub fn reader<'a>(
     files: &[&'a Place],
-    maps: &[&'a Place],
-    photos: &[&Place],
+    mut maps: Vec<&'a Place>,
+    mut photos: Vec<&'a Place>,
     options: &Options,
 ) -> Result<Box<dyn Reader + 'a>> {
     let paths: Vec<_> = files.iter().map(|place| place.path.as_path()).collect();
     let indices: Vec<_> = paths.par_iter().map(|path| Index::read(path)).collect::<Result<_>>()?;
     let panoptic = indices.iter().any(|index| index.panoptic);
-    let coco = Coco::new(paths, indices, &ImageIndex::new(photos), options)?;
+    if panoptic {
+        // A file's PNGs are in the folder named after it, whatever that name suggests.
+        let is_own = |place: &Place| paths.iter().any(|path| path.with_extension("") == place.path);
+        maps.extend(photos.extract_if(.., |place| is_own(place)));
+        maps.sort_by_key(|place| !is_own(place));
+    }
+    let coco = Coco::new(paths, indices, &ImageIndex::new(&photos), options)?;
     Ok(if panoptic {
-        Box::new(panoptic::Panoptic::new(coco, ImageIndex::new(maps)))
+        Box::new(panoptic::Panoptic::new(coco, ImageIndex::new(&maps)))
     } else {
         Box::new(instances::Instances::new(coco, options))
     })
