@@ -9,9 +9,12 @@ import torch
 from .fixture import Tensors
 from .modes import Mode
 
-# Relative errors. Rounding flips a few ReLUs, which sets the floor for a gradient.
-FULL_TOLERANCE = 5e-3
-REDUCED_TOLERANCE = 0.25
+# The relative errors allowed in forward results, and in gradients. In f32, rounding flips a few
+# ReLUs and maxima: PyTorch's gradients miss those of its own f64 run by up to 8e-3.
+FULL_TOLERANCES = 1e-3, 2e-2
+# The geometry losses' gradients go to the strongest pixels, and with few bits other pixels win. So
+# the same code in f32 is what vouches for gradients, and here they need only beat all zeros.
+REDUCED_TOLERANCES = 0.05, 1.0
 # Some gradients are zero but for rounding, such as that of a bias before a normalisation. So a
 # tensor's size counts as at least this share of the size of its group.
 LEAST_SHARE = 1e-3
@@ -38,21 +41,23 @@ class Case:
 
 def check(case: Case, mode: Mode) -> float:
     """The worst relative error: of any tensor in f32, and of any whole group otherwise."""
-    errors = {}
+    errors = []
     for group, (found, expected) in case.results().items():
         sizes = {name: length(x) for name, x in expected.items()}
         misses = {name: distance(found[name], x) for name, x in expected.items()}
         whole = math.hypot(*sizes.values())
-        if mode.precision == "f32":
+        full = mode.precision == "f32"
+        tolerance = (FULL_TOLERANCES if full else REDUCED_TOLERANCES)["gradients" in group]
+        if full:
             for name, miss in misses.items():
-                errors[f"{group} {name}"] = miss / max(sizes[name], LEAST_SHARE * whole)
+                error = miss / max(sizes[name], LEAST_SHARE * whole)
+                errors.append((f"{group} {name}", error, tolerance))
         else:
-            errors[group] = math.hypot(*misses.values()) / whole
-    tolerance = FULL_TOLERANCE if mode.precision == "f32" else REDUCED_TOLERANCE
-    wrong = [f"{name} by {error:.2g}" for name, error in errors.items() if not error <= tolerance]
+            errors.append((group, math.hypot(*misses.values()) / whole, tolerance))
+    wrong = [f"{name} by {error:.2g}" for name, error, most in errors if not error <= most]
     if wrong:
         raise DisagreementError(f"{len(wrong)} of {len(errors)} differ: {', '.join(wrong[:8])}")
-    return max(errors.values())
+    return max(error for _, error, _ in errors)
 
 
 def length(x: torch.Tensor) -> float:

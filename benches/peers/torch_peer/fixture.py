@@ -41,7 +41,7 @@ def native(arrays: Tensors, *, unit_scale: float = 1.0) -> Tensors:
 
     sceneloom stores a scale less one. For gradients, give a `unit_scale` of zero.
     """
-    converted = {}
+    converted: Tensors = {}
     for name, array in arrays.items():
         scope, _, kind = name.rpartition(".")
         if kind == "modulation":

@@ -19,7 +19,9 @@ def pack(batch: Tensors, device: torch.device) -> tuple[Tensor, Tensors]:
     parts = {}
     for (name, x), start in zip(batch.items(), itertools.accumulate([0, *sizes]), strict=False):
         part = torch.empty(0, dtype=x.dtype, device=device)
-        parts[name] = part.set_(buffer.untyped_storage(), start // x.itemsize, x.shape).copy_(x)
+        strides = torch.empty(x.shape, device="meta").stride()
+        part.set_(buffer.untyped_storage(), start // x.itemsize, x.shape, strides)
+        parts[name] = part.copy_(x)
     return buffer, parts
 
 
