@@ -19,7 +19,7 @@ fn images(tape: &Tape, rows: Extent, seed: u64) -> Tensor<'_> {
 }
 
 fn network<'t>(net: &Scope<'t>, x: Tensor<'t>) -> Tensor<'t> {
-    let small = net.at("down").spectral().conv(x, 6, Convolution::HALVING).leaky_relu();
+    let small = net.at("down").spectral(1.0).conv(x, 6, Convolution::HALVING).leaky_relu();
     // This norm reads weights and writes running moments, which lie in the same buffer.
     let start = Shape { rows: 1.into(), ..small.shape() };
     let start =

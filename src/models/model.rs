@@ -44,6 +44,11 @@ pub(super) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
     )
 }
 
+#[cfg(feature = "train")]
+pub(super) fn ensure_gain(gain: f32) -> Result<()> {
+    ensure((0.1..=10.0).contains(&gain), "discriminator.gain", "from 0.1 to 10")
+}
+
 /// A network that turns scene graphs into layouts.
 pub type LayoutModel = Model<LayoutArchitecture>;
 /// A network that paints layouts.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::coordinates::coordinates;
-use super::model::ensure_widths;
+use super::model::{ensure_gain, ensure_widths};
 use crate::autograd::{Convolution, Indices, Tensor};
 use crate::error::Result;
 use crate::nn::Scope;
@@ -21,6 +21,8 @@ pub struct PairDiscriminator {
     pub coordinates: bool,
     /// Whether every layer is told the two classes, and not only the first.
     pub classes_at_every_layer: bool,
+    /// The largest singular value of each layer. At 1 the signal fades, and the judge is lenient.
+    pub gain: f32,
 }
 
 /// Which layouts to judge together, and what they are layouts of.
@@ -42,6 +44,7 @@ const CLASS_WIDTH: usize = 16;
 
 impl PairDiscriminator {
     pub(crate) fn validate(&self) -> Result<()> {
+        ensure_gain(self.gain)?;
         ensure_widths("discriminator.widths", &self.widths)?;
         ensure_widths("discriminator.hidden", &[self.hidden])
     }
@@ -68,8 +71,10 @@ impl PairDiscriminator {
                 None => None,
             };
             xs.map(|x| match offset {
-                Some(offset) => net.spectral().conv_without_bias(x, width, convolution) + offset,
-                None => net.spectral().conv(x, width, convolution),
+                Some(offset) => {
+                    net.spectral(self.gain).conv_without_bias(x, width, convolution) + offset
+                }
+                None => net.spectral(self.gain).conv(x, width, convolution),
             })
             .map(Tensor::leaky_relu)
         };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::PictureInputs;
-use super::model::ensure_widths;
+use super::model::{ensure_gain, ensure_widths};
 use crate::autograd::{Convolution, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
@@ -16,6 +16,8 @@ pub struct PatchDiscriminator {
     pub widths: Vec<usize>,
     /// How many of the coarsest maps give scores.
     pub scored_maps: usize,
+    /// The largest singular value of each layer. At 1 the signal fades, and the judge is lenient.
+    pub gain: f32,
 }
 
 pub(crate) struct Judgement<'t> {
@@ -25,6 +27,7 @@ pub(crate) struct Judgement<'t> {
 
 impl PatchDiscriminator {
     pub(crate) fn validate(&self) -> Result<()> {
+        ensure_gain(self.gain)?;
         ensure_widths("discriminator.widths", &self.widths)?;
         ensure(self.scored_maps > 0, "discriminator.scored_maps", "at least 1")
     }
@@ -41,7 +44,7 @@ impl PatchDiscriminator {
         {
             let net = net.at(depth);
             let width = self.widths[depth.min(self.widths.len() - 1)];
-            x = net.spectral().conv(x, width, Convolution::HALVING).leaky_relu();
+            x = net.spectral(self.gain).conv(x, width, Convolution::HALVING).leaky_relu();
             judgement.features.push(x);
             if level < self.scored_maps {
                 // A rare class leans on the score that all classes share.

@@ -82,14 +82,12 @@ impl<'t> Scope<'t> {
     fn filter(&self, shape: Shape) -> Tensor<'t> {
         let init = Init::Uniform { bound: self.gain / (shape.pixels().capacity() as f32).sqrt() };
         let filter = self.parameter("weight", shape, init);
-        if !self.spectral {
-            return filter;
-        }
+        let Some(gain) = self.spectral else { return filter };
         self.once("normalized", || {
             // Its length does not matter: the first iteration makes it a unit vector.
             let u =
                 self.state("u", Shape::vectors(1, shape.channels), Init::Normal { deviation: 1.0 });
-            filter.spectral_norm(u)
+            filter.spectral_norm(u) * gain
         })
     }
 

@@ -40,7 +40,7 @@ pub enum Init {
 pub struct Scope<'t> {
     pub(super) binding: Rc<Binding<'t>>,
     path: String,
-    pub(super) spectral: bool,
+    pub(super) spectral: Option<f32>,
     pub(super) gain: f32,
 }
 
@@ -59,7 +59,7 @@ impl Weights {
     pub fn scope<'t>(&'t self, tape: &'t Tape, mode: Mode) -> Scope<'t> {
         let (tensors, learned) = Default::default();
         let binding = Rc::new(Binding { tape, weights: self, mode, tensors, learned });
-        Scope { binding, path: String::new(), spectral: false, gain: 1.0 }
+        Scope { binding, path: String::new(), spectral: None, gain: 1.0 }
     }
 }
 
@@ -69,9 +69,9 @@ impl<'t> Scope<'t> {
         Self { path: format!("{}{name}.", self.path), ..self.clone() }
     }
 
-    /// This scope, with spectral normalisation on the filters of its layers.
-    pub fn spectral(&self) -> Self {
-        Self { spectral: true, ..self.clone() }
+    /// This scope, with the largest singular value of its layers' filters held at `gain`.
+    pub fn spectral(&self, gain: f32) -> Self {
+        Self { spectral: Some(gain), ..self.clone() }
     }
 
     /// This scope, with new filters uniform within `gain` over the root of their inputs. It is 1
