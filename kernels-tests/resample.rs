@@ -32,6 +32,20 @@ fn pool(factor: usize) -> Case {
     )
 }
 
+fn maximum() -> Case {
+    Case::new(
+        "the maximum of each block",
+        |on| on.x[0].max_pool(),
+        |on| {
+            let value = |[row, y, x, c]: [usize; 4]| {
+                let block = (0..4).map(|i| on.x[0][[row, 2 * y + i / 2, 2 * x + i % 2, c]]);
+                block.fold(f64::MIN, f64::max)
+            };
+            resized(&on.x[0], |side| side / 2, value)
+        },
+    )
+}
+
 /// The two pixels of a side on either hand of a pixel of the doubled side, with their weights.
 fn neighbours(doubled: usize, side: usize) -> [(usize, f64); 2] {
     let place = ((doubled as f64 + 0.5) / 2.0 - 0.5).clamp(0.0, (side - 1) as f64);
@@ -65,6 +79,8 @@ pub fn cases() -> Vec<Case> {
         pool(2).input(live(2, 3), [10, 14, 9]),
         pool(3).input(1, [6, 3, 3]),
         pool(8).input(2, [8, 16, 4]),
+        maximum().input(live(2, 3), [6, 10, 5]),
+        maximum().input(1, [2, 2, 4]),
         bilinear(live(2, 3), [5, 7, 9]),
         bilinear(1.into(), [1, 1, 4]),
         bilinear(2.into(), [1, 2, 3]),

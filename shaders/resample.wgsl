@@ -5,7 +5,7 @@
 struct Params {
     items: u32,
     quads: u32,
-    // Of the output.
+    // Of the output, or for `maximum_gradient` of `upstream`.
     height: u32,
     width: u32,
     factor: u32,
@@ -14,6 +14,7 @@ struct Params {
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> x: array<vec4f>;
+@group(0) @binding(2) var<storage> upstream: array<vec4f>;
 
 struct Place {
     image: u32,
@@ -28,10 +29,13 @@ fn place_of(index: u32) -> Place {
     return Place(row.quotient, vec2u(column.remainder, row.remainder), quad.remainder);
 }
 
+fn quad_index(place: Place, pixel: vec2u, size: vec2u) -> u32 {
+    return ((place.image * size.y + pixel.y) * size.x + pixel.x) * params.quads + place.quad;
+}
+
 // The input at `pixel`, or at the nearest pixel that an input of `size` has.
 fn clamped(place: Place, pixel: vec2i, size: vec2u) -> vec4f {
-    let inside = vec2u(clamp(pixel, vec2i(), vec2i(size) - 1));
-    return x[((place.image * size.y + inside.y) * size.x + inside.x) * params.quads + place.quad];
+    return x[quad_index(place, vec2u(clamp(pixel, vec2i(), vec2i(size) - 1)), size)];
 }
 
 fn output_size() -> vec2u {
@@ -100,4 +104,41 @@ fn bilinear_gradient(at: Invocation) {
         }
     }
     emit(index, sum);
+}
+
+fn block_maximum(place: Place, corner: vec2u, size: vec2u) -> vec4f {
+    var peak = clamped(place, vec2i(corner), size);
+    for (var i = 1; i < 4; i++) {
+        peak = max(peak, clamped(place, vec2i(corner) + vec2i(i % 2, i / 2), size));
+    }
+    return peak;
+}
+
+// Halves each side, keeping the largest of each 2x2 block.
+@compute @workgroup_size(GROUP)
+fn maximum(at: Invocation) {
+    let index = item_index(at);
+    if index < params.items {
+        let place = place_of(index);
+        emit(index, block_maximum(place, 2u * place.pixel, 2u * output_size()));
+    }
+}
+
+// An invocation takes a whole block. Of equal values, the first gets the gradient.
+@compute @workgroup_size(GROUP)
+fn maximum_gradient(at: Invocation) {
+    let index = item_index(at);
+    if index >= params.items {
+        return;
+    }
+    let place = place_of(index);
+    let size = 2u * output_size();
+    let peak = block_maximum(place, 2u * place.pixel, size);
+    var unclaimed = upstream[index];
+    for (var i = 0u; i < 4u; i++) {
+        let own = quad_index(place, 2u * place.pixel + vec2u(i % 2u, i / 2u), size);
+        let share = select(vec4f(), unclaimed, x[own] == peak);
+        unclaimed -= share;
+        emit(own, share);
+    }
 }

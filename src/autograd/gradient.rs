@@ -202,12 +202,16 @@ impl<'t> Rule<'_, 't> {
     }
 
     fn resample(&self, kernel: resample::Kernel) -> Gradients<'t> {
-        use resample::Kernel::{Bilinear, BilinearGradient, Pool, Repeat};
+        use resample::Kernel::{
+            Bilinear, BilinearGradient, Maximum, MaximumGradient, Pool, Repeat,
+        };
         let adjoint = match kernel {
             Repeat { scale } => Pool { scale },
             Pool { scale } => Repeat { scale },
             Bilinear => BilinearGradient,
             BilinearGradient => Bilinear,
+            Maximum => return vec![self.with_inputs(0, Kernel::Resample(MaximumGradient))],
+            MaximumGradient => return self.none_exists(),
         };
         vec![self.by(0, Kernel::Resample(adjoint), &[self.upstream])]
     }

@@ -17,6 +17,8 @@ pub(crate) mod pair_discriminator;
 pub(crate) mod patch_discriminator;
 mod picture_batch;
 mod renderer_network;
+#[cfg(feature = "train")]
+pub(crate) mod vgg;
 
 pub(crate) use graph_batch::{Capacity, GraphBatch, GraphInputs};
 pub use layout_network::{LayoutArchitecture, Output};

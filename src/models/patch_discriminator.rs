@@ -18,6 +18,8 @@ pub struct PatchDiscriminator {
     pub scored_maps: usize,
     /// The largest singular value of each layer. At 1 the signal fades, and the judge is lenient.
     pub gain: f32,
+    /// The width of small further discriminators on VGG's maps, which know texture from the start.
+    pub vgg_heads: Option<usize>,
 }
 
 pub(crate) struct Judgement<'t> {
@@ -29,29 +31,51 @@ impl PatchDiscriminator {
     pub(crate) fn validate(&self) -> Result<()> {
         ensure_gain(self.gain)?;
         ensure_widths("discriminator.widths", &self.widths)?;
+        self.vgg_heads
+            .map_or(Ok(()), |width| ensure_widths("discriminator.vgg_heads", &[width]))?;
         ensure(self.scored_maps > 0, "discriminator.scored_maps", "at least 1")
     }
 
+    /// Judges pictures by their pixels, and by their `perceived` maps if it has heads for them.
     pub(crate) fn judge<'t>(
         &self,
         net: &Scope<'t>,
         pictures: Tensor<'t>,
+        perceived: &[Tensor<'t>],
         inputs: &PictureInputs<'t>,
     ) -> Judgement<'t> {
+        let layer = |net: &Scope<'t>, x, width, convolution| {
+            net.spectral(self.gain).conv(x, width, convolution).leaky_relu()
+        };
         let mut judgement = Judgement { features: Vec::new(), scores: Vec::new() };
-        let mut x = pictures;
-        for (depth, (level, &tokens)) in inputs.tokens.iter().enumerate().rev().skip(1).enumerate()
-        {
+        let (mut x, halvings) = (pictures, inputs.tokens.len() - 1);
+        for depth in 0..halvings {
             let net = net.at(depth);
-            let width = self.widths[depth.min(self.widths.len() - 1)];
-            x = net.spectral(self.gain).conv(x, width, Convolution::HALVING).leaky_relu();
+            x = layer(&net, x, self.widths[depth.min(self.widths.len() - 1)], Convolution::HALVING);
             judgement.features.push(x);
-            if level < self.scored_maps {
-                // A rare class leans on the score that all classes share.
-                let own = net.at("own").dense(x, inputs.token_kinds).pick(tokens);
-                judgement.scores.push(net.at("common").linear(x, 1) + own);
+            if depth + self.scored_maps >= halvings {
+                judgement.scores.extend(score(&net, x, inputs));
+            }
+        }
+        if let Some(width) = self.vgg_heads {
+            for (index, &map) in perceived.iter().enumerate() {
+                let net = net.at(format_args!("head{index}"));
+                let x = layer(&net.at(0), map, width, Convolution::HALVING);
+                judgement.scores.extend(score(
+                    &net,
+                    layer(&net.at(1), x, width, Convolution::same(3)),
+                    inputs,
+                ));
             }
         }
         judgement
     }
+}
+
+/// A score for each position of a map, unless the map is coarser than the coarsest tokens.
+fn score<'t>(net: &Scope<'t>, map: Tensor<'t>, inputs: &PictureInputs<'t>) -> Option<Tensor<'t>> {
+    let tokens = inputs.tokens.iter().find(|tokens| tokens.shape().width == map.shape().width)?;
+    // A rare class leans on the score that all classes share.
+    let own = net.at("own").dense(map, inputs.token_kinds).pick(*tokens);
+    Some(net.at("common").linear(map, 1) + own)
 }

@@ -1,5 +1,6 @@
 //! Recipes: plain data that picks an architecture, losses and a schedule.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use image::RgbImage;
@@ -12,6 +13,7 @@ use crate::data::{Augment, Dataset, Options};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::Gpu;
 use crate::models::{Architecture, Model, NoiseKey};
+use crate::nn::Array;
 
 /// What one kind of model needs to be trained. The loop does the rest.
 pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync {
@@ -28,6 +30,12 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 
     /// Checks the settings that are particular to this kind.
     fn validate(settings: &Settings<Self>) -> Result<()>;
+
+    /// The weights of any pretrained network that the losses use.
+    #[doc(hidden)]
+    fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {
+        Ok(BTreeMap::new())
+    }
 
     /// Records the forward pass and the losses.
     #[doc(hidden)]

@@ -1,5 +1,8 @@
 //! Training a renderer.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +16,9 @@ use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
 use crate::models::{
-    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
+    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays, vgg,
 };
+use crate::nn::Array;
 
 /// The networks and losses that train a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +41,10 @@ pub struct RendererLosses {
     pub feature_matching: f32,
     /// The distance between the mean colours of their 8x8 blocks.
     pub color: f32,
+    /// The distance between VGG-16's maps of them.
+    pub perceptual: f32,
+    /// The file of VGG-16's weights. It is read only if that loss or the discriminator needs it.
+    pub vgg: PathBuf,
 }
 
 const COLOR_BLOCK: usize = 8;
@@ -44,6 +52,12 @@ const PREVIEWED_PICTURES: usize = 12;
 
 fn sum<'t>(mut terms: impl Iterator<Item = Tensor<'t>>) -> Option<Tensor<'t>> {
     terms.next().map(|first| terms.fold(first, |total, term| total + term))
+}
+
+impl RendererRecipe {
+    fn uses_vgg(&self) -> bool {
+        self.losses.perceptual > 0.0 || self.discriminator.vgg_heads.is_some()
+    }
 }
 
 impl Recipe for RendererRecipe {
@@ -64,7 +78,16 @@ impl Recipe for RendererRecipe {
     fn validate(settings: &Settings<Self>) -> Result<()> {
         let Self { discriminator, losses, .. } = &settings.recipe;
         discriminator.validate()?;
-        ensure_weights(&[losses.adversarial, losses.feature_matching, losses.color])
+        ensure_weights(&[
+            losses.adversarial,
+            losses.feature_matching,
+            losses.color,
+            losses.perceptual,
+        ])
+    }
+
+    fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {
+        if self.uses_vgg() { vgg::load(&self.losses.vgg) } else { Ok(BTreeMap::new()) }
     }
 
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
@@ -74,9 +97,13 @@ impl Recipe for RendererRecipe {
         let photos = tape.indices(batch, generator.size, generator.size);
 
         let (real, fake) = (photos.colors(), generator.pictures(&networks.generator, &inputs));
-        let [on_real, on_fake] =
-            [real, fake].map(|x| discriminator.judge(&networks.discriminator, x, &inputs));
-        let features = on_fake.features.iter().zip(&on_real.features);
+        let perceive = |x| settings.recipe.uses_vgg().then(|| vgg::features(&networks.frozen, x));
+        let [real_maps, fake_maps] = [real, fake].map(|x| perceive(x).unwrap_or_default());
+        let on_real = discriminator.judge(&networks.discriminator, real, &real_maps, &inputs);
+        let on_fake = discriminator.judge(&networks.discriminator, fake, &fake_maps, &inputs);
+        let distance = |fake: &[Tensor<'t>], real: &[Tensor<'t>]| {
+            sum(fake.iter().zip(real).map(|(a, &b)| a.l1_loss(b)))
+        };
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
 
         let generator_losses = vec![
@@ -88,8 +115,9 @@ impl Recipe for RendererRecipe {
             (
                 "feature_matching",
                 weight.feature_matching,
-                sum(features.map(|(a, &b)| a.l1_loss(b))),
+                distance(&on_fake.features, &on_real.features),
             ),
+            ("perceptual", weight.perceptual, distance(&fake_maps, &real_maps)),
             ("color", weight.color, Some(color)),
         ];
         let discriminator_losses = vec![

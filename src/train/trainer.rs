@@ -8,10 +8,11 @@ use crate::error::{Error, Result};
 use crate::gpu::{self, Gpu, Program};
 use crate::nn::{Adam, AdamSettings, Array, Mode, Scope, Weights};
 
-/// The two sides, as a recipe sees them.
+/// The two sides, and a pretrained network that neither changes.
 pub struct Networks<'t> {
     pub generator: Scope<'t>,
     pub discriminator: Scope<'t>,
+    pub frozen: Scope<'t>,
 }
 
 /// A named part of a loss, and its weight.
@@ -66,11 +67,16 @@ impl<R: Recipe> Trainer<R> {
         let generator = initial.map_or_else(|| Weights::random(schedule.seed), Weights::loaded);
         let weights = [generator, Weights::random(!schedule.seed)];
 
+        let frozen = Weights::loaded(settings.recipe.frozen_weights()?);
+
         let tape = Tape::new();
         let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
         let [generator, discriminator] = nets.clone();
-        let Game { inputs, mut losses } =
-            R::record(&settings, &Networks { generator, discriminator }, classes);
+        let Game { inputs, mut losses } = R::record(
+            &settings,
+            &Networks { generator, discriminator, frozen: frozen.scope(&tape, Mode::Inference) },
+            classes,
+        );
         losses.iter_mut().for_each(|terms| terms.retain(|&(_, weight, _)| weight > 0.0));
 
         let adams = [0, 1].map(|side| {

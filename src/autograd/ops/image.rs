@@ -62,6 +62,15 @@ impl Tensor<'_> {
         self.resampled(resample::Kernel::Pool { scale }, |side| side / factor.max(1))
     }
 
+    /// The largest value of each 2x2 block.
+    pub fn max_pool(self) -> Self {
+        let Shape { height, width, .. } = self.shape();
+        self.require(height.is_multiple_of(2) && width.is_multiple_of(2), "max_pool", || {
+            "even sides".into()
+        });
+        self.resampled(resample::Kernel::Maximum, |side| side / 2)
+    }
+
     fn resampled(self, kernel: resample::Kernel, side: impl Fn(usize) -> usize) -> Self {
         let input = self.shape();
         let shape = Shape { height: side(input.height), width: side(input.width), ..input };
