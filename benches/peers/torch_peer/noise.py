@@ -1,6 +1,7 @@
 """Normal noise: sceneloom's for comparing results, and PyTorch's own for timing."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 from .fixture import Tensors
 from .modes import DEVICE
 
-Words = NDArray[np.uint32]
+Words: TypeAlias = NDArray[np.uint32]
 
 
 def stir(x: Words, y: Words, z: Words, w: Words) -> list[Words]:
