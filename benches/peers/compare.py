@@ -102,7 +102,7 @@ def run_peers(arguments: argparse.Namespace, ours: Sceneloom, chosen: list[str])
     environment = {
         "PYTHONPATH": str(HERE),
         "TORCHINDUCTOR_COMPILE_THREADS": "4",
-        "PEER_ADAPTER": ours.adapter["name"],
+        "PEER_SOFTWARE": str(int(not gpu)),
     }
 
     def wanted(case: str) -> bool:

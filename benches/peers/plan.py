@@ -63,4 +63,16 @@ def pytorch_processes(*, gpu: bool) -> list[list[str]]:
 
 
 def burn_processes(*, gpu: bool) -> list[list[str]]:
-    return []
+    """A process has one precision. Tuning is slow, so each holds little."""
+    shapes = [CONVOLUTIONS[first : first + 3] for first in range(0, len(CONVOLUTIONS), 3)]
+    launches, precisions = (["eager", "graphed"], ["f32", "f16"]) if gpu else (["eager"], ["f32"])
+    # Burn's Adam makes new tensors, so it cannot be replayed.
+    processes = [
+        cases([name for name in STREAMING if name != "adam"], ["exact"], launches, ["f32"])
+    ]
+    processes.append(cases(["adam"], ["exact"], ["eager"], ["f32"]))
+    for precision in precisions:
+        replayable = shapes + [[model] for model in INFERENCE]
+        processes += [cases(group, ["exact"], launches, [precision]) for group in replayable]
+        processes += [cases([model], ["exact"], ["eager"], [precision]) for model in TRAINING]
+    return processes
