@@ -45,8 +45,11 @@ fn main(at: Invocation) {
         for (var c = 0u; c < COLUMNS; c++) {
             for (var dy = 0u; dy < TAPS; dy++) {
                 let block = weights(dy, dx, quad, min(first_column + c, COLUMN_QUADS - 1u));
-                for (var p = 0u; p < RUN; p++) {
-                    sums[c][p] = multiply_add(block, pixels[p * STEP + dy], sums[c][p]);
+                // With the run innermost, only one quad of weights has to be in registers.
+                for (var i = 0u; i < 4u; i++) {
+                    for (var p = 0u; p < RUN; p++) {
+                        sums[c][p] = fma(block[i], vec4f(pixels[p * STEP + dy][i]), sums[c][p]);
+                    }
                 }
             }
         }

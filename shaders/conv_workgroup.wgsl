@@ -78,3 +78,9 @@ fn main(at: Invocation) {
         }
     }
 }
+
+// matrix * vector + sum. Drivers do not all fuse `a * b + c`, and `fma` is twice as fast on those.
+fn multiply_add(matrix: mat4x4f, vector: vec4f, sum: vec4f) -> vec4f {
+    let half = fma(matrix[1], vector.yyyy, fma(matrix[0], vector.xxxx, sum));
+    return fma(matrix[3], vector.wwww, fma(matrix[2], vector.zzzz, half));
+}

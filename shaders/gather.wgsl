@@ -1,5 +1,4 @@
-// Looks up a row of the table for each index. With MEAN it is the gradient of a pooled mean, and
-// divides by how many indices name that row.
+// Looks up a row of the table for each index.
 
 #include epilogue
 
@@ -7,7 +6,6 @@ struct Params {
     items: u32,
     quads: u32,
     table_rows: u32,
-    index_count: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -21,18 +19,26 @@ fn row_named(by: u32) -> u32 {
 @compute @workgroup_size(GROUP)
 fn main(at: Invocation) {
     let index = item_index(at);
-    if index >= params.items {
+    if index < params.items {
+        let place = divide(index, params.quads);
+        emit(index, table[row_named(place.quotient) * params.quads + place.remainder]);
+    }
+}
+
+// The gradient of a pooled mean: each index gets its share of the row. Counting costs more than
+// copying, so an invocation takes a whole vector.
+@compute @workgroup_size(GROUP)
+fn share(at: Invocation) {
+    let vector = item_index(at);
+    if vector >= params.items {
         return;
     }
-    let place = divide(index, params.quads);
-    let row = row_named(place.quotient);
-    var value = table[row * params.quads + place.remainder];
-    if MEAN {
-        var count = 0.0;
-        for (var other = 0u; other < params.index_count; other++) {
-            count += f32(row_named(other) == row);
-        }
-        value /= count;
+    let row = row_named(vector);
+    var count = 0.0;
+    for (var other = 0u; other < params.items; other++) {
+        count += f32(row_named(other) == row);
     }
-    emit(index, value);
+    for (var quad = 0u; quad < params.quads; quad++) {
+        emit(vector * params.quads + quad, table[row * params.quads + quad] / count);
+    }
 }

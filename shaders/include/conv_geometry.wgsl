@@ -114,9 +114,3 @@ fn store_weights(split: u32, tap: u32, channel: u32, quad: u32, value: vec4f) {
         emit_quad(split * params.output_quads + row * TARGET_QUADS + quad, quad, value);
     }
 }
-
-// matrix * vector + sum. Drivers do not all fuse `a * b + c`, and `fma` is twice as fast on those.
-fn multiply_add(matrix: mat4x4f, vector: vec4f, sum: vec4f) -> vec4f {
-    let half = fma(matrix[1], vector.yyyy, fma(matrix[0], vector.xxxx, sum));
-    return fma(matrix[3], vector.wwww, fma(matrix[2], vector.zzzz, half));
-}

@@ -7,7 +7,7 @@
 //
 // A team of invocations shares each sum through workgroup memory. When that leaves the device
 // idle, one dispatch (WRITES_PARTIALS) splits the rows further and a second (READS_PARTIALS) adds
-// up the splits. Neighbouring invocations always read neighbouring memory.
+// up the splits.
 
 #include grid
 
@@ -43,8 +43,18 @@ fn reduce(at: Invocation) {
 
     var total = Total();
     let rows = select(0u, reduction.rows, set_index < reduction.sets);
+#if TEAMS
     let first = seat.quotient * reduction.splits + split.remainder;
-    for (var row = first; row < rows; row += reduction.team * reduction.splits) {
+    let end = rows;
+    let step = reduction.team * reduction.splits;
+#else
+    // Only a software driver splits rows without teams, and a CPU wants them consecutive.
+    let share = (reduction.rows + reduction.splits - 1u) / reduction.splits;
+    let first = split.remainder * share;
+    let end = min(first + share, rows);
+    const step = 1u;
+#end
+    for (var row = first; row < end; row += step) {
 #if READS_PARTIALS
         total += partials[(set_index * rows + row) * reduction.columns + column];
 #else

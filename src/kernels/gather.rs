@@ -18,13 +18,16 @@ impl Kernel {
     pub(super) fn launch(self, job: &mut Job) {
         let (input, output) = (job.input(0), job.output.shape);
         match self {
-            Self::Gather { mean } => job.push_per_quad(
-                job.launch("gather", "main", &["table", "indices"])
-                    .constant("MEAN", mean)
-                    .parameter("quads", input.pixel_quads())
-                    .parameter("table_rows", input.rows)
-                    .parameter("index_count", output.pixels()),
-            ),
+            Self::Gather { mean } => {
+                let (entry, items) =
+                    if mean { ("share", output.pixels()) } else { ("main", output.quads()) };
+                job.push(
+                    job.launch("gather", entry, &["table", "indices"])
+                        .parameter("quads", input.pixel_quads())
+                        .parameter("table_rows", input.rows)
+                        .for_each(items),
+                );
+            }
             Self::Scatter { mean } => job.push_reduction(
                 job.launch("scatter", "reduce", &["x", "indices"])
                     .constant("MEAN", mean)

@@ -29,8 +29,9 @@ impl Reduction {
         let (cells, rows) = (self.cells(), self.rows.capacity());
         if software {
             // A barrier costs a software driver far more than a second dispatch does.
-            let splits = (4 * Launch::GROUP / cells).min(rows / 64);
-            return (1, if may_split { splits.max(1) } else { 1 });
+            // An odd number keeps the splits from all falling in the same cache sets.
+            let splits = (4 * Launch::GROUP / cells).min(rows / 64).saturating_sub(1) | 1;
+            return (1, if may_split { splits } else { 1 });
         }
         // Enough loads in flight to fill the memory bus of the largest cards.
         const INVOCATIONS: usize = 1 << 18;

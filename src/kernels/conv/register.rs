@@ -11,19 +11,49 @@ pub(super) struct Tile {
     run: usize,
     /// Output quads.
     columns: usize,
-    /// The source and target quads of a weight gradient.
-    weight_quads: [usize; 2],
+    /// The same for a weight gradient, and its source quads.
+    weight_run: usize,
+    weight_columns: usize,
+    weight_rows: usize,
     group: usize,
-    /// How many invocations a weight gradient is spread over.
+    /// How many invocations keep the device busy.
     invocations: usize,
 }
 
-/// A software driver spills registers cheaply and gathers slowly, so it wants large tiles.
-const SOFTWARE: Tile =
-    Tile { run: 8, columns: 4, weight_quads: [2, 2], group: 16, invocations: 128 };
-const GPU: Tile =
-    Tile { run: 4, columns: 4, weight_quads: [1, 2], group: 128, invocations: 1 << 16 };
-pub(super) const TILES: [Tile; 2] = [SOFTWARE, GPU];
+/// On a software driver every load is slow, and so is every sum that does not fit a register.
+const SOFTWARE: Tile = Tile {
+    run: 5,
+    columns: 4,
+    weight_run: 8,
+    weight_columns: 4,
+    weight_rows: 2,
+    group: 16,
+    invocations: 128,
+};
+/// With a stride or few columns, a longer run saves more loads than more columns would.
+const SOFTWARE_TALL: Tile = Tile { run: 8, columns: 2, ..SOFTWARE };
+const GPU: Tile = Tile {
+    run: 4,
+    columns: 4,
+    weight_run: 4,
+    weight_columns: 2,
+    weight_rows: 1,
+    group: 128,
+    invocations: 1 << 16,
+};
+pub(super) const TILES: [Tile; 3] = [SOFTWARE, SOFTWARE_TALL, GPU];
+
+fn usual_tile(problem: &Problem, software: bool) -> Tile {
+    let quads = problem.positions().capacity() * problem.column_quads();
+    match software {
+        true if problem.step() > 1 || problem.column_quads() <= 2 => SOFTWARE_TALL,
+        true => SOFTWARE,
+        // A GPU needs many invocations more than it needs large ones.
+        false if quads < 4 * GPU.invocations => Tile { run: 1, columns: 1, ..GPU },
+        false if quads < 16 * GPU.invocations => Tile { run: 2, columns: 2, ..GPU },
+        false => GPU,
+    }
+}
 
 /// Pointwise pixels are grouped this wide, which is a cache line of quads.
 const BLOCK_WIDTH: usize = 8;
@@ -33,18 +63,12 @@ pub(super) fn choose(
     target: &Target,
     start: impl Fn(&'static str) -> Launch,
 ) -> Choice {
-    let usual = if target.device.software { SOFTWARE } else { GPU };
-    let tile = target.tile.and_then(|number| TILES.get(number).copied()).unwrap_or(usual);
-    // A GPU needs many invocations more than it needs large ones.
-    let work = problem.positions().capacity() * problem.column_quads();
-    let tile = match target.device.software || problem.pass == Pass::WeightGradient {
-        false if work < 4 * tile.invocations => Tile { run: 1, columns: 1, ..tile },
-        false if work < 16 * tile.invocations => Tile { run: 2, columns: 2, ..tile },
-        _ => tile,
-    };
+    let forced = target.tile.and_then(|number| TILES.get(number).copied());
+    let tile = forced.unwrap_or_else(|| usual_tile(&problem, target.device.software));
+    let longest_run = if problem.pass == Pass::WeightGradient { tile.weight_run } else { tile.run };
     let block_height = problem.positions().capacity().div_ceil(BLOCK_WIDTH);
-    let problem = problem.in_blocks(even_piece(block_height, tile.run), BLOCK_WIDTH);
-    let run = even_piece(problem.grid()[0], tile.run);
+    let problem = problem.in_blocks(even_piece(block_height, longest_run), BLOCK_WIDTH);
+    let run = even_piece(problem.grid()[0], longest_run);
     let (items, items_per_run) = problem.runs(run);
     let start =
         |shader| problem.describe(start(shader)).constant("RUN", run).constant("GROUP", tile.group);
@@ -60,8 +84,8 @@ pub(super) fn choose(
     }
 
     let (source_quads, target_quads) = (problem.source.pixel_quads(), problem.column_quads());
-    let rows = even_piece(source_quads, tile.weight_quads[0]);
-    let columns = even_piece(target_quads, tile.weight_quads[1]);
+    let rows = even_piece(source_quads, tile.weight_rows);
+    let columns = even_piece(target_quads, tile.weight_columns);
     let owners = problem.taps() * source_quads.div_ceil(rows) * target_quads.div_ceil(columns);
     let runs = items.capacity().div_ceil(items_per_run);
     let splits = (tile.invocations / owners).min(runs / 4).max(1);
