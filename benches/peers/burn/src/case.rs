@@ -72,7 +72,7 @@ fn length(values: impl Iterator<Item = f64>) -> f64 {
 pub fn check(case: &mut dyn Case, mode: Mode) -> Result<f64> {
     const LEAST_SHARE: f64 = 1e-3;
     let tolerances = if mode.half { [0.05, 1.0] } else { [1e-3, 2e-2] };
-    let mut worst = 0.0_f64;
+    let (mut worst, mut wrong) = (0.0_f64, Vec::new());
     for Group { name: group, mut members } in case.results() {
         let whole = length(members.iter().map(|member| member.1));
         if mode.half {
@@ -81,9 +81,12 @@ pub fn check(case: &mut dyn Case, mode: Mode) -> Result<f64> {
         for (name, size, miss) in members {
             let error = miss / size.max(LEAST_SHARE * whole);
             let tolerance = tolerances[usize::from(group.contains("gradients"))];
-            ensure!(error <= tolerance, "{group} {name} differs by {error:.1e}");
+            if error > tolerance || error.is_nan() {
+                wrong.push(format!("{group} {name} by {error:.1e}"));
+            }
             worst = worst.max(error);
         }
     }
+    ensure!(wrong.is_empty(), "these differ: {}", wrong.join(", "));
     Ok(worst)
 }
