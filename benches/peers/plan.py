@@ -74,5 +74,7 @@ def burn_processes(*, gpu: bool) -> list[list[str]]:
     for precision in precisions:
         replayable = shapes + [[model] for model in INFERENCE]
         processes += [cases(group, ["exact"], launches, [precision]) for group in replayable]
-        processes += [cases([model], ["exact"], ["eager"], [precision]) for model in TRAINING]
+        # With fusion, Burn's training steps have failed their check.
+        for how in ["eager", "unfused"]:
+            processes += [cases([model], ["exact"], [how], [precision]) for model in TRAINING]
     return processes

@@ -21,6 +21,8 @@ from pathlib import Path
 
 from results import Results
 
+UNFUSED = Path(__file__).resolve().parent / "burn/unfused"
+
 
 class Worker:
     def __init__(
@@ -36,6 +38,7 @@ class Worker:
         with log.open("w") as errors:
             self.process = subprocess.Popen(
                 [*command, *cases],
+                cwd=UNFUSED if "/unfused/" in cases[0] else None,
                 env={**environment, **os.environ},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
