@@ -20,8 +20,10 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from pycocotools.coco import COCO
 
@@ -32,12 +34,17 @@ KINDS = ["instances", "stuff"]
 FIRST_STUFF, OTHER = 92, 183
 SCENELOOM = Path(__file__).parent.parent / "target/release/sceneloom"
 
+Layout = NDArray[np.uint8]
 
-def annotation_file(folder, kind):
+# The things and the stuff, where forked workers find them.
+apis: list[COCO] = []
+
+
+def annotation_file(folder: Path, kind: str) -> Path:
     return folder / f"annotations/{kind}_train2017.json"
 
 
-def generate(source, folder, count):
+def generate(source: Path, folder: Path, count: int) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     for part in ["annotations", "train2017"]:
         (folder / part).mkdir(parents=True)
@@ -66,7 +73,7 @@ def generate(source, folder, count):
         annotation_file(folder, kind).write_text(text)
 
 
-def paint(annotations, masks):
+def paint(annotations: list[dict[str, Any]], masks: dict[int, NDArray[np.bool_]]) -> Layout:
     layout = np.zeros((SIDE, SIDE), np.uint8)
     order = sorted(annotations, key=lambda a: (a["category_id"] < FIRST_STUFF, -a["area"]))
     for owner, annotation in enumerate(order[:255], 1):
@@ -74,7 +81,7 @@ def paint(annotations, masks):
     return layout
 
 
-def load_image(image_id):
+def load_image(image_id: int) -> tuple[Layout, tuple[Layout, int] | None]:
     things, stuff = apis
     image = things.imgs[image_id]
     width, height = image["width"], image["height"]
@@ -87,9 +94,8 @@ def load_image(image_id):
     return paint(annotations, masks), (paint(kept, masks), len(kept)) if is_scene else None
 
 
-def load_with_pycocotools(folder):
-    global apis
-    apis = [COCO(annotation_file(folder, kind)) for kind in KINDS]
+def load_with_pycocotools(folder: Path) -> None:
+    apis.extend(COCO(annotation_file(folder, kind)) for kind in KINDS)
     with multiprocessing.get_context("fork").Pool() as pool:
         loaded = pool.map(load_image, list(apis[0].imgs), chunksize=64)
     scenes = [scene for _, scene in loaded if scene]
@@ -98,10 +104,11 @@ def load_with_pycocotools(folder):
     print(json.dumps({"pictures": int(pictures), "scenes": len(scenes), "objects": objects}))
 
 
-def measure(name, *command):
+def measure(name: str, *command: str | Path) -> list[int]:
     """Runs a loader, prints what it cost, and returns the counts that it printed."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    assert process.stdout
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, f"{name} failed"
@@ -112,7 +119,7 @@ def measure(name, *command):
     return [counts[key] for key in ["pictures", "scenes", "objects"]]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("coco", type=Path)
     parser.add_argument("scratch", type=Path)
