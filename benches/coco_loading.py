@@ -20,7 +20,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ KINDS = ["instances", "stuff"]
 FIRST_STUFF, OTHER = 92, 183
 SCENELOOM = Path(__file__).parent.parent / "target/release/sceneloom"
 
-Layout = NDArray[np.uint8]
+Layout: TypeAlias = NDArray[np.uint8]
 
 # The things and the stuff, where forked workers find them.
 apis: list[COCO] = []
@@ -133,6 +133,7 @@ def main() -> None:
         generator.join()
         size = sum(annotation_file(folder, kind).stat().st_size for kind in KINDS)
         print(f"{count} images, {size / 1e6:.0f} MB of JSON", flush=True)
+        inspect: list[str | Path]
         inspect = [SCENELOOM, "inspect", folder, "--json", "--cache", folder / ".cache"]
         first = measure("sceneloom", *inspect)
         cached = measure("sceneloom, cached", *inspect)
