@@ -7,6 +7,9 @@ use crate::gpu::Gpu;
 use crate::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, RendererModel};
 use crate::scene::{Graph, Layout, SoftLayout, Vocabulary};
 
+/// Bounds the soft layouts in memory at once. One can take 16 MiB.
+const CHUNK: usize = 16;
+
 /// A layout model, and the renderer that paints its layouts.
 ///
 /// ```
@@ -66,7 +69,10 @@ impl Generator {
 
     /// A sample for each graph. It depends on its graph and key alone, not on the others.
     pub fn generate(&mut self, graphs: &[(&Graph, NoiseKey)]) -> Result<Vec<Sample>> {
-        let layouts = self.best_layouts(graphs)?;
+        let mut layouts = Vec::with_capacity(graphs.len());
+        for chunk in graphs.chunks(CHUNK) {
+            layouts.extend(self.best_layouts(chunk)?);
+        }
         let samples = layouts.into_iter().zip(graphs).map(|(layout, (_, key))| {
             let paint =
                 |painter: &mut Painter| painter.paint(&layout, self.sampler.vocabulary(), *key);

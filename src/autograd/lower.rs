@@ -52,9 +52,7 @@ impl Tape {
 
     /// The buffers and launches that the program would have. This needs no device.
     pub fn plan(&self, options: Options) -> Result<Plan> {
-        if let Some(mistake) = &*self.mistake.borrow() {
-            return Err(mistake.clone());
-        }
+        self.check()?;
         let nodes = self.nodes.borrow();
         let steps = fusion::schedule(&nodes, options.fuse);
         let counters = self.counters.borrow().clone();

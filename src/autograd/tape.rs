@@ -103,6 +103,11 @@ impl Tape {
         self.mistake.borrow_mut().get_or_insert(mistake);
     }
 
+    /// Fails with the first mistake, if there was one.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.mistake.borrow().clone().map_or(Ok(()), Err)
+    }
+
     pub(crate) fn refuse(&self, operation: &'static str, problem: String) {
         self.fail(Error::invalid(operation, problem));
     }

@@ -34,6 +34,15 @@ pub struct Picture {
     pub photo: RgbImage,
 }
 
+/// What a split must have at least one of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// For layout models.
+    Scenes,
+    /// For renderers.
+    Pictures,
+}
+
 /// One split of a data set, which several threads can sample at once.
 ///
 /// Its *scenes* are the images and objects that pass the filters, for layout models. Its
@@ -47,15 +56,17 @@ impl Dataset {
     /// Reads `split` of the data in `folder`, for use at sides of up to `size`.
     /// The result has at least one scene.
     pub fn open(folder: &Path, split: &str, size: usize, options: &Options) -> Result<Self> {
-        Self::open_with_progress(folder, split, size, options, &|_, _| ())
+        Self::open_with_progress(folder, split, size, options, Need::Scenes, &|_, _| ())
     }
 
-    /// As [`open`](Self::open), and tells `progress` how many images are read out of how many.
+    /// As [`open`](Self::open), but the result has at least one of what is needed. It tells
+    /// `progress` how many images are read out of how many.
     pub fn open_with_progress(
         folder: &Path,
         split: &str,
         size: usize,
         options: &Options,
+        need: Need,
         progress: Progress,
     ) -> Result<Self> {
         options.validate()?;
@@ -64,14 +75,14 @@ impl Dataset {
         let source = Source::find(&folder, split, options)?;
         let cache = Cache::new(&folder.root, split, size, options, &source.files());
         if let Some(contents) = cache.as_ref().and_then(Cache::load) {
-            return Self::new(contents);
+            return Self::new(contents, need);
         }
         let reader = source.reader(options)?;
         let mut contents = collect(&*reader, split, source.part, size, options, progress)?;
         if let Some(Err(error)) = cache.map(|cache| cache.store(&contents)) {
             contents.summary.warnings.push(format!("the cache was not written: {error}"));
         }
-        Self::new(contents)
+        Self::new(contents, need)
     }
 
     /// Built-in landscapes with painted photos: 2,000 for `train`, and 200 for any other split.
@@ -79,14 +90,23 @@ impl Dataset {
     pub fn procedural(split: &str, size: usize, options: &Options) -> Result<Self> {
         options.validate()?;
         let (reader, size) = (Landscapes::new(split)?, stored_size(size)?);
-        Self::new(collect(&reader, split, Part::Whole, size, options, &|_, _| ())?)
+        Self::new(collect(&reader, split, Part::Whole, size, options, &|_, _| ())?, Need::Scenes)
     }
 
-    fn new(contents: Contents) -> Result<Self> {
-        if contents.scenes.is_empty() {
-            return Err(Error::NoScenes(Box::new(contents.summary)));
+    fn new(contents: Contents, need: Need) -> Result<Self> {
+        let data = Self { photos: PhotoCache::new(contents.pictures.len()), contents };
+        data.ensure(need).map(|()| data)
+    }
+
+    /// Checks that there is at least one of what is needed.
+    pub fn ensure(&self, need: Need) -> Result<()> {
+        match need {
+            Need::Scenes if self.contents.scenes.is_empty() => {
+                Err(Error::NoScenes(Box::new(self.summary().clone())))
+            }
+            Need::Pictures if self.picture_count() == 0 => Err(self.no_picture(0)),
+            _ => Ok(()),
         }
-        Ok(Self { photos: PhotoCache::new(contents.pictures.len()), contents })
     }
 
     /// The data set's classes, whether or not this split uses them.
@@ -100,7 +120,7 @@ impl Dataset {
     }
 
     /// The number of scenes.
-    #[expect(clippy::len_without_is_empty, reason = "a data set is never empty")]
+    #[expect(clippy::len_without_is_empty, reason = "`ensure` asks that, and says why")]
     pub fn len(&self) -> usize {
         self.contents.scenes.len()
     }
@@ -121,6 +141,10 @@ impl Dataset {
 
     /// A random view of a random scene, without the objects that the view hardly shows.
     /// It has at least one object, and nearly always two.
+    ///
+    /// # Panics
+    ///
+    /// If the data was opened for its pictures, and has no scene.
     pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
         let scene = unpack(&self.contents.scenes[rng.random_range(0..self.len())].layout, augment);
         random_view(&scene, rng, size, augment).1

@@ -21,7 +21,7 @@ mod splits;
 mod summary;
 
 pub use augment::Augment;
-pub use dataset::{Dataset, Picture};
+pub use dataset::{Dataset, Need, Picture};
 pub use error::{Error, Result};
 pub use formats::read_layout;
 pub use options::{Format, Options};

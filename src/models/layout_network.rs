@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coordinates::coordinates;
 use super::model::{ensure_size, ensure_widths};
-use super::{Architecture, GraphInputs};
+use super::{Architecture, Capacity, GraphInputs};
 use crate::autograd::{Convolution, Indices, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
@@ -70,6 +70,11 @@ impl Architecture for LayoutArchitecture {
         ensure(self.graph_layers <= 32, "graph_layers", "at most 32")?;
         ensure(self.smooth_doublings <= 3, "smooth_doublings", "at most 3")?;
         ensure(self.partners != Some(0), "partners", "at least 1")
+    }
+
+    fn declare_weights(&self, net: &Scope, classes: usize) {
+        let capacity = Capacity { graphs: 1, objects: 1, edges: 1 };
+        self.layouts(net, &GraphInputs::new(net.tape(), capacity, self), classes);
     }
 }
 

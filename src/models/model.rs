@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{LayoutArchitecture, RendererArchitecture};
+use crate::autograd::Tape;
 use crate::error::{Error, Result, ensure};
-use crate::nn::{Array, WeightFile};
+use crate::nn::{Array, Mode, Scope, WeightFile, Weights};
 use crate::scene::Vocabulary;
 
 /// The version of the model and checkpoint files that this release writes.
@@ -29,6 +30,9 @@ pub trait Architecture: Clone + PartialEq + Serialize + DeserializeOwned + Send 
 
     /// Checks that every setting is in range.
     fn validate(&self) -> Result<()>;
+
+    /// Records the network on its smallest input, so that its layers ask `net` for their weights.
+    fn declare_weights(&self, net: &Scope, classes: usize);
 }
 
 pub(super) fn ensure_size(size: usize) -> Result<()> {
@@ -85,8 +89,20 @@ impl<A: Architecture> Model<A> {
     /// Reads a model file's bytes. Errors call it `name`.
     pub fn from_bytes(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
         let (model, arrays): (Self, _) = decode(bytes, A::KIND).map_err(Error::in_file(&name))?;
+        let model = Self { arrays, ..model };
         model.architecture.validate().map_err(Error::in_file(&name))?;
-        Ok(Self { arrays, ..model })
+        let misfit = |problem| format!("it does not fit its own architecture ({problem})");
+        model.check_weights().map_err(misfit).map_err(Error::in_file(&name))?;
+        Ok(model)
+    }
+
+    /// Checks that the arrays are exactly those that the layers need. This needs no device.
+    fn check_weights(&self) -> Result<(), String> {
+        let (tape, weights) = (Tape::new(), Weights::loaded(self.arrays.clone()));
+        let net = weights.scope(&tape, Mode::Inference);
+        self.architecture.declare_weights(&net, self.vocabulary.len());
+        tape.check().map_err(|mistake| mistake.to_string())?;
+        weights.unused().map_or(Ok(()), |name| Err(format!("no layer uses `{name}`")))
     }
 
     /// The bytes of its file, with the weights in `f16`.

@@ -45,6 +45,10 @@ impl Architecture for RendererArchitecture {
         ensure_widths("widths", &self.widths)?;
         ensure((1..=4).contains(&self.layers_per_stage), "layers_per_stage", "from 1 to 4")
     }
+
+    fn declare_weights(&self, net: &Scope, classes: usize) {
+        self.pictures(net, &PictureInputs::new(net.tape(), 1, classes, self));
+    }
 }
 
 /// A quad of noise costs no more than one channel of it.

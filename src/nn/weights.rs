@@ -55,6 +55,11 @@ impl Weights {
         Ok(arrays)
     }
 
+    /// The name of a loaded tensor that no layer has asked for, if there is one.
+    pub fn unused(&self) -> Option<String> {
+        self.table().loaded.keys().next().cloned()
+    }
+
     /// Names the values of a storage that is laid out like these weights.
     pub(super) fn arrays_in(&self, storage: &Storage) -> Result<BTreeMap<String, Array>> {
         let words = storage.read()?;

@@ -52,6 +52,7 @@ impl<R: Recipe> Checkpoint<R> {
         let bytes = bytes.map_err(Error::in_file(&path))?;
         let (checkpoint, arrays) =
             decode::<Self>(&bytes, &Self::kind()).map_err(Error::in_file(&path))?;
+        checkpoint.settings.validate().map_err(Error::in_file(&path))?;
         Ok(Self { arrays, ..checkpoint })
     }
 

@@ -29,18 +29,22 @@ pub(super) struct Folder {
     /// Locked for as long as the run lasts.
     metrics: File,
     records: Vec<Record>,
+    /// The folders that did not exist before, innermost first.
+    made: Vec<PathBuf>,
 }
 
 impl Folder {
     /// Takes the folder for a run that has done `steps`, which is 0 for a new one.
     pub fn claim(path: &Path, steps: usize) -> Result<Self> {
-        let refuse = Error::in_file::<&str>(path);
-        if steps == 0 && [MODEL, CHECKPOINT].iter().any(|name| path.join(name).exists()) {
+        let refuse = |problem: &str| Error::in_file(path)(problem);
+        if steps == 0 && holds_run(path) {
             return Err(refuse(
                 "it already holds a run; continue it with --resume, or choose another --out",
             ));
         }
-        fs::create_dir_all(path).map_err(Error::in_file(path))?;
+        let made = path.ancestors().take_while(|folder| !folder.exists()).map(Into::into).collect();
+        fs::create_dir_all(path)
+            .map_err(|error| refuse(&format!("{error}; choose another --out")))?;
         let log = path.join(METRICS);
         let metrics = File::options().read(true).append(true).create(true).open(&log);
         let metrics = metrics.map_err(Error::in_file(&log))?;
@@ -60,7 +64,7 @@ impl Folder {
             length += line.len() as u64;
         }
         metrics.set_len(length).map_err(Error::in_file(&log))?;
-        Ok(Self { path: path.into(), metrics, records })
+        Ok(Self { path: path.into(), metrics, records, made })
     }
 
     pub fn log(&mut self, step: usize, values: &[(String, f64)]) -> Result<()> {
@@ -103,4 +107,18 @@ impl Folder {
         };
         write().map_err(Error::in_file(&path))
     }
+}
+
+impl Drop for Folder {
+    /// A run that wrote nothing leaves nothing.
+    fn drop(&mut self) {
+        if self.records.is_empty() && !holds_run(&self.path) {
+            let _ = fs::remove_file(self.path.join(METRICS));
+            let _ = self.made.iter().try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+fn holds_run(path: &Path) -> bool {
+    [MODEL, CHECKPOINT].iter().any(|name| path.join(name).exists())
 }

@@ -9,7 +9,7 @@ use super::recipe::ensure_weights;
 use super::trainer::{Batch, Game, Networks};
 use super::{PairDiscriminator, Recipe, Settings};
 use crate::autograd::Verdict::{Fake, Real};
-use crate::data::Dataset;
+use crate::data::{Dataset, Need};
 use crate::error::{Result, ensure};
 use crate::eval::{evaluate_layouts, scene};
 use crate::figure::{Tile, sheet};
@@ -179,6 +179,7 @@ impl Recipe for LayoutRecipe {
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
         let Self { generator, edges, .. } = &settings.recipe;
+        data.ensure(Need::Scenes)?;
         let mut rng = key.rng();
         let (mut owners, mut selectors, mut graphs) = (Vec::new(), Vec::new(), Vec::new());
         for scene in 0..settings.schedule.batch as u32 {
@@ -225,5 +226,41 @@ impl Recipe for LayoutRecipe {
             Ok(Tile { images: images.collect(), caption: graph.describe(&vocabulary) })
         });
         Ok((sheet(&tiles.collect::<Result<Vec<_>>>()?, 3), scores.named()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::autograd::{Options, Precision, Tape};
+    use crate::nn::{Adam, AdamSettings, Mode, Weights};
+
+    #[test]
+    fn the_paper_recipe_plans_at_every_size_with_all_or_sampled_partners() {
+        let options = Options::new(&Gpu::new().unwrap(), Precision::Full);
+        let mut settings = Settings::<LayoutRecipe>::open("paper").unwrap();
+        let data = Dataset::procedural("val", 32, &settings.data).unwrap();
+        for (size, partners) in
+            [32, 64, 128, 256].into_iter().flat_map(|s| [(s, None), (s, Some(2))])
+        {
+            (settings.recipe.generator.size, settings.recipe.generator.partners) = (size, partners);
+            let (tape, weights) = (Tape::new(), [0, 1].map(Weights::random));
+            let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
+            let [generator, discriminator] = nets.clone();
+            let networks = Networks { generator, discriminator };
+            let game = LayoutRecipe::record(&settings, &networks, data.vocabulary().len());
+            for (net, terms) in nets.iter().zip(game.losses) {
+                let loss = terms.iter().map(|term| term.2).reduce(|a, b| a + b).unwrap();
+                let rate = tape.input(loss.shape());
+                Adam::backward(net, loss, AdamSettings::default()).update(net, rate);
+            }
+            assert_eq!(tape.plan(options).err().map(|error| error.to_string()), None, "{size}");
+
+            let batch = settings.batch(&data, 0).unwrap();
+            assert_eq!(batch.arrays().len(), game.inputs.len());
+            for (array, port) in batch.arrays().iter().zip(game.inputs) {
+                assert!((1..=port.shape().values().capacity()).contains(&array.len()), "{size}");
+            }
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::data::{Augment, Dataset, Options};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::Gpu;
 use crate::models::{Architecture, Model, NoiseKey};
+use crate::scene::read_text;
 
 /// What one kind of model needs to be trained. The loop does the rest.
 pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync {
@@ -112,7 +113,7 @@ impl<R: Recipe> Settings<R> {
         let path = name.as_ref();
         let table = match path.to_str().and_then(built_in::<R>) {
             Some(text) => with_base::<R>(text, None),
-            None => std::fs::read_to_string(path)
+            None => read_text(path)
                 .map_err(|error| {
                     format!("{error}; name a TOML file, or one of {}", names::<R>()).into()
                 })
@@ -127,6 +128,16 @@ impl<R: Recipe> Settings<R> {
     /// thread can make it, and a resumed run gets the same one.
     pub fn batch(&self, data: &Dataset, step: usize) -> Result<Batch> {
         R::sample(self, data, NoiseKey::new(self.schedule.seed).child(step as u64))
+    }
+
+    /// The first setting that has another value in `other`, as `section.key`.
+    pub fn first_difference(&self, other: &Self) -> Option<String> {
+        let [ours, theirs] = [self, other].map(|x| serde_json::to_value(x).unwrap_or_default());
+        ours.as_object()?.iter().find_map(|(section, keys)| {
+            let differs = |(key, value): &(&String, &_)| theirs[section][key] != **value;
+            let (key, _) = keys.as_object()?.iter().find(differs)?;
+            Some(format!("{section}.{key}"))
+        })
     }
 
     /// Checks that every setting is in range.
@@ -159,22 +170,36 @@ fn names<R: Recipe>() -> String {
 }
 
 fn with_base<R: Recipe>(text: &str, usual_base: Option<&str>) -> Result<toml::Table, Problem> {
-    let mut changes: toml::Table = text.parse()?;
+    let mut changes: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+        format!("line {line}: {}", error.message())
+    })?;
     let named = changes.remove("base").map(|base| base.try_into::<String>()).transpose()?;
     let Some(base) = named.as_deref().or(usual_base) else { return Ok(changes) };
     let text =
         built_in::<R>(base).ok_or_else(|| format!("`base` must be one of {}", names::<R>()))?;
     let mut table = with_base::<R>(text, None)?;
     for (section, change) in changes {
-        match (table.get_mut(&section), change) {
-            (Some(toml::Value::Table(old)), toml::Value::Table(new)) => old.extend(new),
-            (None, _) => return Err(format!("there is no section `[{section}]`").into()),
-            _ => return Err(format!("`{section}` must be a section").into()),
+        let keys = match change {
+            toml::Value::Table(keys) if table.contains_key(&section) => keys,
+            _ => {
+                let sections = table.keys().map(|name| format!("[{name}]")).collect::<Vec<_>>();
+                let sections = sections.join(", ");
+                return Err(format!("`{section}` is not one of the sections {sections}").into());
+            }
+        };
+        // One key at a time, since serde cannot say where in a flattened struct it failed.
+        for (key, value) in keys {
+            if let Some(toml::Value::Table(old)) = table.get_mut(&section) {
+                old.insert(key.clone(), value);
+            }
+            parse::<R>(table.clone()).map_err(|error| format!("`{section}.{key}`: {error}"))?;
         }
     }
     Ok(table)
 }
 
 fn parse<R: Recipe>(table: toml::Table) -> Result<Settings<R>, Problem> {
-    Ok(table.try_into().map_err(|error| error.to_string().trim().replace('\n', " "))?)
+    Ok(table.try_into().map_err(|error| error.message().trim().replace('\n', " "))?)
 }

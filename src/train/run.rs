@@ -83,11 +83,14 @@ impl<R: Recipe> Run<R> {
             )
         };
         let step = if let Start::Resume(checkpoint) = &start { checkpoint.step } else { 0 };
-        let folder = Folder::claim(folder, step)?;
+        // A bad folder is refused now, but none is kept through compiling, which users may cut short.
+        drop(Folder::claim(folder, step)?);
         let trainer = match start {
             Start::Fresh(settings) => build(settings, None)?,
             Start::From(settings, model) => {
                 ensure(model.vocabulary == *vocabulary, "--init", "a model of the data's classes")?;
+                let same_shape = model.architecture == *settings.recipe.architecture();
+                ensure(same_shape, "--init", "a model of the run's size and architecture")?;
                 build(settings, Some(model.arrays))?
             }
             Start::Resume(Checkpoint { settings, fingerprint, arrays, .. }) => {
@@ -102,10 +105,11 @@ impl<R: Recipe> Run<R> {
                     &format!("at least the {step} done"),
                 )?;
                 let mut trainer = build(settings, None)?;
-                trainer.restore(&arrays)?;
+                trainer.restore(&arrays).map_err(Error::in_file(folder.join(CHECKPOINT)))?;
                 trainer
             }
         };
+        let folder = Folder::claim(folder, step)?;
         let checkpoint_every = trainer.settings().schedule.steps.div_ceil(10).clamp(100, 5000);
         Ok(Self { checkpoint_every, gpu: gpu.clone(), trainer, folder, step })
     }

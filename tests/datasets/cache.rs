@@ -1,7 +1,7 @@
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sceneloom::data::Dataset;
+use sceneloom::data::{Dataset, Need};
 
 use crate::fixture::*;
 
@@ -15,8 +15,14 @@ fn cached() -> Fixture {
 fn open(fixture: &Fixture) -> (Dataset, bool) {
     let decoded = AtomicBool::new(false);
     let progress = |_, _| decoded.store(true, Ordering::Relaxed);
-    let dataset =
-        Dataset::open_with_progress(&fixture.path(""), "train", 4, &fixture.options, &progress);
+    let dataset = Dataset::open_with_progress(
+        &fixture.path(""),
+        "train",
+        4,
+        &fixture.options,
+        Need::Scenes,
+        &progress,
+    );
     (dataset.unwrap(), decoded.into_inner())
 }
 

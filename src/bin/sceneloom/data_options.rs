@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sceneloom::data::{self, Augment, Dataset, Format, Options};
+use sceneloom::data::{self, Augment, Dataset, Format, Need, Options};
 
 /// Changes to [`Options`]. What is not given stays as it is.
 #[derive(clap::Args)]
@@ -129,14 +129,16 @@ pub fn open_dataset(
     split: &str,
     size: usize,
     options: &Options,
+    need: Need,
 ) -> data::Result<Dataset> {
     let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len} {eta}")
         .expect("the template is valid");
     let bar = ProgressBar::no_length().with_style(style).with_message(split.to_owned());
-    let dataset = Dataset::open_with_progress(folder, split, size, options, &|done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    });
+    let dataset =
+        Dataset::open_with_progress(folder, split, size, options, need, &|done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        });
     bar.finish_and_clear();
     dataset
 }
@@ -147,9 +149,10 @@ pub fn open_split(
     split: &str,
     size: usize,
     options: &Options,
+    need: Need,
 ) -> anyhow::Result<Dataset> {
     match folder {
-        Some(folder) => Ok(open_dataset(folder, split, size, options)?),
+        Some(folder) => Ok(open_dataset(folder, split, size, options, need)?),
         None => Ok(Dataset::procedural(split, size, options)?),
     }
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Context;
-use sceneloom::data::Options;
+use anyhow::{Context, bail};
+use sceneloom::data::{Need, Options};
 use sceneloom::eval::evaluate_layouts;
 use sceneloom::models::LayoutModel;
 
@@ -31,10 +31,19 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let model = LayoutModel::open(&arguments.model)?;
     let (size, options) = (model.architecture.size, arguments.options.apply(Options::default()));
-    let open = |split| open_split(arguments.data.as_deref(), split, size, &options);
+    let open = |split| open_split(arguments.data.as_deref(), split, size, &options, Need::Scenes);
     let data = open(&arguments.split)?;
-    let training =
-        open("train").inspect_err(|error| eprintln!("shape distance has no floor: {error}")).ok();
+    if let Some(class) = data.summary().classes.keys().find(|c| model.vocabulary.find(c).is_err()) {
+        let source =
+            if arguments.data.is_some() { "the data has" } else { "the built-in scenes have" };
+        bail!(
+            "{source} the class `{class}`, which {} does not know; name the data that it was trained on",
+            arguments.model.display()
+        );
+    }
+    let training = open("train")
+        .inspect_err(|error| eprintln!("warning: shape distance has no floor: {error}"))
+        .ok();
     let report = evaluate_layouts(&device.open()?, model, &data, training.as_ref(), usize::MAX)
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;
 

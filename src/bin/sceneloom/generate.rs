@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use clap::builder::RangedU64ValueParser;
 use image::{EncodableLayout, ImageBuffer, PixelWithColorType};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -22,6 +22,9 @@ const SHEET_TILES: usize = 64;
 const SHEET_COLUMNS: usize = 4;
 /// A class with fewer training objects than this is drawn by guesswork.
 const RARE: usize = 20;
+/// Past these a number is a slip, which would fill the disk or never end.
+const MOST_SAMPLES: u64 = 1_000_000;
+const MOST_TRIES: u64 = 1000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,17 +40,21 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How many results to make of each graph
-    #[arg(long, value_name = "K", default_value = "1")]
-    samples: NonZeroUsize,
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = up_to(MOST_SAMPLES))]
+    samples: usize,
     /// How many layouts to draw, at most, until one keeps its graph; 1 is the raw model
-    #[arg(long, value_name = "N", default_value_t = Generator::DEFAULT_TRIES.try_into().unwrap_or(NonZeroUsize::MIN))]
-    tries: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value_t = Generator::DEFAULT_TRIES, value_parser = up_to(MOST_TRIES))]
+    tries: usize,
     /// Write layouts only
     #[arg(long, conflicts_with = "renderer")]
     no_image: bool,
     /// The folder to write to [default: out, or else the first of out-2, out-3... that is new]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+}
+
+fn up_to(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
 }
 
 /// One sample of one graph.
@@ -65,11 +72,10 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     warn_of_doubtful_input(&graphs, &classes, &model);
     let renderer = choose_renderer(&arguments, &classes, &vocabulary)?;
     let mut generator = Generator::new(&device.open()?, model, renderer)?;
-    generator.tries = arguments.tries.get();
+    generator.tries = arguments.tries;
 
     let out = arguments.out.unwrap_or_else(new_folder);
-    std::fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
-    let samples = arguments.samples.get() as u64;
+    let samples = arguments.samples as u64;
     let mut requests = graphs.iter().zip(0..).flat_map(|(graph, number)| {
         let key = NoiseKey::new(arguments.seed).child(number);
         (0..samples).map(move |sample| Request {
@@ -84,6 +90,8 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     while let chunk @ [_, ..] = &requests.by_ref().take(CHUNK).collect::<Vec<_>>()[..] {
         let results =
             generator.generate(&chunk.iter().map(|r| (r.graph, r.key)).collect::<Vec<_>>())?;
+        // Not before there are results, so that a failure leaves no empty folder.
+        std::fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
         let written = chunk
             .par_iter()
             .zip(&results)

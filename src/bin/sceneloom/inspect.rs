@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use image::ImageFormat;
-use sceneloom::data::{Augment, Error, Options, Summary};
+use sceneloom::data::{Augment, Error, Need, Options, Summary};
 use sceneloom::figure;
 
 use crate::data_options::{AugmentOptions, DataOptions, open_dataset};
@@ -46,7 +46,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             if arguments.json { serde_json::to_string_pretty(summary)? } else { report(summary) };
         Ok(io::stdout().write_all(format!("{text}\n").as_bytes())?)
     };
-    let opened = open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base));
+    let opened =
+        open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base), Need::Scenes);
     if let Err(error @ Error::NoScenes(summary)) = &opened {
         // The data was read, and its counts are what the user came for.
         eprintln!("warning: {error}");

@@ -6,10 +6,10 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 use sceneloom::autograd::Precision;
-use sceneloom::data::Options;
+use sceneloom::data::{Need, Options};
 use sceneloom::models::{Architecture, Model};
 use sceneloom::train::{
     Checkpoint, LayoutRecipe, Progress, Recipe, RendererRecipe, Run, Settings, Splits, Start,
@@ -113,10 +113,9 @@ impl Arguments {
         saved.data = Options { cache: asked.data.cache.clone(), ..saved.data.clone() };
         let mut comparable = asked;
         comparable.schedule.steps = saved.schedule.steps;
-        ensure!(
-            comparable == *saved,
-            "these settings differ from the run's; --resume needs none but --out"
-        );
+        if let Some(setting) = comparable.first_difference(saved) {
+            bail!("`{setting}` differs from the run's; --resume needs no setting but --out");
+        }
         Ok(Start::Resume(checkpoint))
     }
 }
@@ -131,9 +130,12 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         arguments.start()?
     };
     let settings = start.settings();
-    let open = |split| {
-        open_split(folder.as_deref(), split, settings.recipe.architecture().size(), &settings.data)
+    let need = match arguments.kind {
+        Kind::Layout => Need::Scenes,
+        Kind::Renderer => Need::Pictures,
     };
+    let size = settings.recipe.architecture().size();
+    let open = |split| open_split(folder.as_deref(), split, size, &settings.data, need);
     let data = Splits { training: open("train")?, validation: open("val")?, folder };
     let gpu = device.open()?;
     eprintln!("{}\nCompiling kernels for {}", data.training.summary(), gpu.adapter());
@@ -144,6 +146,7 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
     let (done, total) = run.steps();
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {per_sec:9!} {eta} {wide_msg}")?;
     let bar = ProgressBar::new(total as u64).with_style(style).with_position(done as u64);
+    bar.reset_eta();
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     run.train(&data, |Progress { step, losses, scores }| {
         bar.set_position(step as u64);
