@@ -2,19 +2,15 @@
 //! folder that holds them, and `cargo test -- --ignored` runs these.
 #![cfg(feature = "train")]
 
-use std::path::PathBuf;
+mod common;
 
+use common::data;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use sceneloom::data::{Dataset, Options};
 use sceneloom::eval::LayoutScorer;
 use sceneloom::scene::{Edge, Graph, SoftLayout};
 use serde::Deserialize;
-
-fn data(name: &str) -> PathBuf {
-    let root = std::env::var_os("SCENELOOM_TEST_DATA").expect("SCENELOOM_TEST_DATA must be set");
-    PathBuf::from(root).join("data").join(name)
-}
 
 fn open(name: &str, split: &str) -> Dataset {
     Dataset::open(&data(name), split, 128, &Options::default()).unwrap()

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::{Fixture, Prepared, Runner, Work, Workload};
 use crate::autograd::{
-    Convolution, Groups, Indices, Port, Shape, Statistics, Tape, Tensor, Verdict,
+    Convolution, Family, Groups, IndexPort, Indices, Port, Shape, Statistics, Tape, Tensor, Verdict,
 };
 use crate::error::Result;
 use crate::gpu::Program;
@@ -33,10 +33,28 @@ fn large() -> Shape {
     Shape::new(32, 128, 128, 32)
 }
 
+/// What doubles into [`large`].
+fn halved() -> Shape {
+    Shape { height: 64, width: 64, ..large() }
+}
+
+const PLANES: usize = 1024;
+const TABLE_ROWS: usize = 64;
+
+/// As many values as [`large`], as soft layouts.
+fn planes() -> Shape {
+    Shape::new(PLANES, 1, 128, 128)
+}
+
 pub(super) fn workloads() -> Vec<Workload> {
     let mut workloads = vec![fma_ceiling()];
     for reference in REFERENCE_CONVOLUTIONS {
-        workloads.extend((0..PASSES.len()).map(|pass| convolution(reference, pass)));
+        workloads.extend(passes(&format!("conv-{}", reference.0), reference));
+    }
+    for family in Family::ALL {
+        let name = format!("family-{family:?}").to_lowercase();
+        let forced = |workload| Workload { family: Some(family), ..workload };
+        workloads.extend(passes(&name, REFERENCE_CONVOLUTIONS[1]).map(forced));
     }
     workloads.extend([
         streaming("copy", 2, |x, _| x * 2.0),
@@ -51,6 +69,27 @@ pub(super) fn workloads() -> Vec<Workload> {
             inputs.gradient(x.hinge_loss(Verdict::Real), x)
         }),
         streaming("average-pool", 1, |x, _| x.average_pool(8)),
+        streaming("layer-norm", 2, |x, _| x.layer_norm()),
+        producing("upsample-nearest", |inputs| inputs.random(halved()).upsample_nearest(2)),
+        producing("upsample-bilinear", |inputs| inputs.random(halved()).upsample_bilinear()),
+        producing("noise", |inputs| {
+            let Shape { rows, height, width, channels } = large();
+            inputs.indices(rows.capacity(), 1, 2, 1 << 16).noise(0, height, width, channels)
+        }),
+        producing("gather", |inputs| {
+            let (table, indices) = inputs.look_up();
+            table.gather(indices)
+        }),
+        streaming("scatter", 1, |x, inputs| x.scatter_mean(inputs.look_up().1, TABLE_ROWS)),
+        producing("paint", |inputs| {
+            let codes = inputs.random(Shape::vectors(PLANES, 3));
+            inputs.random(planes()).paint(codes, inputs.indices(PLANES / 8, 1, 2, PLANES))
+        }),
+        reducing("soft-box", planes(), |x, _| x.soft_box()),
+        reducing("top-mean", planes(), |x, _| x.top_mean(160)),
+        reducing("spectral-norm", Shape::new(4, 4, 256, 512), |filter, inputs| {
+            filter.spectral_norm(inputs.random(Shape::vectors(1, filter.shape().channels)))
+        }),
         among_objects("pair-mean", |x, groups, partners| x.pair_mean(groups, partners)),
         among_objects("softmax", |x, groups, _| x.softmax_across(groups)),
         adam(),
@@ -63,6 +102,8 @@ pub(super) fn workloads() -> Vec<Workload> {
 struct Inputs {
     tape: Tape,
     drawn: RefCell<Vec<Port>>,
+    /// Indices, and the values to write to them once there is a program.
+    pending: RefCell<Vec<(IndexPort, Vec<u32>)>>,
 }
 
 impl Inputs {
@@ -74,6 +115,25 @@ impl Inputs {
         let tensor = self.tape.constant(shape, &values);
         drawn.push(tensor.port());
         tensor
+    }
+
+    /// Random indices below `limit`.
+    fn indices(&self, rows: usize, height: usize, width: usize, limit: usize) -> Indices<'_> {
+        let mut rng = NoiseKey::new(0).rng();
+        let values = (0..rows * height * width).map(|_| rng.random_range(0..limit as u32));
+        self.given(self.tape.indices(rows, height, width), values)
+    }
+
+    fn given<'t>(&self, indices: Indices<'t>, values: impl Iterator<Item = u32>) -> Indices<'t> {
+        self.pending.borrow_mut().push((indices.port(), values.collect()));
+        indices
+    }
+
+    /// A table of vectors, and one of its rows for each pixel of [`large`].
+    fn look_up(&self) -> (Tensor<'_>, Indices<'_>) {
+        let Shape { rows, height, width, channels } = large();
+        let table = self.random(Shape::vectors(TABLE_ROWS, channels));
+        (table, self.indices(rows.capacity(), height, width, TABLE_ROWS))
     }
 
     fn gradient<'t>(&'t self, y: Tensor<'t>, x: Tensor<'t>) -> Tensor<'t> {
@@ -126,7 +186,10 @@ fn of_tensor(
         let inputs = Inputs::default();
         let (result, work) = record(&inputs, options.target.device.software);
         let output = result.port();
-        let program = inputs.tape.compile_with(gpu, options)?;
+        let mut program = inputs.tape.compile_with(gpu, options)?;
+        for (port, values) in inputs.pending.take() {
+            program.write_indices(port, &values)?;
+        }
         Ok(Prepared::new(gpu, Computation { program, inputs: inputs.drawn.take(), output }, work))
     })
 }
@@ -139,11 +202,17 @@ fn fma_ceiling() -> Workload {
     })
 }
 
+/// A convolution's three passes.
+fn passes(name: &str, reference: Reference) -> impl Iterator<Item = Workload> {
+    (0..PASSES.len()).map(move |pass| convolution(name, reference, pass))
+}
+
 fn convolution(
-    (name, convolution, transposed, input, outputs): Reference,
+    name: &str,
+    (_, convolution, transposed, input, outputs): Reference,
     pass: usize,
 ) -> Workload {
-    of_tensor(format!("conv-{name}-{}", PASSES[pass]), move |inputs, _| {
+    of_tensor(format!("{name}-{}", PASSES[pass]), move |inputs, _| {
         let ([images, side, channels], kernel) = (input, convolution.kernel);
         let x = inputs.random(Shape::new(images, side, side, channels));
         let [large, small] = if transposed { [outputs, channels] } else { [channels, outputs] };
@@ -171,26 +240,36 @@ fn streaming(
     })
 }
 
+/// A kernel whose traffic is mostly its result.
+fn producing(name: &str, record: fn(&Inputs) -> Tensor<'_>) -> Workload {
+    of_tensor(name, move |inputs, _| {
+        let result = record(inputs);
+        (result, traffic(1, result.shape()))
+    })
+}
+
+/// A kernel that must read all of an input before it knows any result.
+fn reducing(
+    name: &str,
+    input: Shape,
+    record: for<'t> fn(Tensor<'t>, &'t Inputs) -> Tensor<'t>,
+) -> Workload {
+    of_tensor(name, move |inputs, _| (record(inputs.random(input), inputs), traffic(1, input)))
+}
+
 /// A kernel across the objects of scenes that have four each.
 fn among_objects(
     name: &str,
     record: for<'t> fn(Tensor<'t>, Groups<'t>, Indices<'t>) -> Tensor<'t>,
 ) -> Workload {
-    Workload::new(name, move |gpu, options| {
-        let inputs = Inputs::default();
-        let (tape, objects) = (&inputs.tape, large().rows.capacity() as u32);
-        let (groups, partners) =
-            (tape.indices(large().rows, 1, 2), tape.indices(large().rows, 1, 4));
-        let output = record(inputs.random(large()), Groups(groups), partners).port();
-        let mut program = tape.compile_with(gpu, options)?;
+    of_tensor(name, move |inputs, _| {
+        let (rows, objects) = (large().rows, 0..large().rows.capacity() as u32);
         let others = |object: u32| 0b1111 ^ (1 << (object % 4));
-        let arrays = [
-            (0..objects).flat_map(|object| [object / 4 * 4, 4]).collect(),
-            (0..objects).flat_map(|object| [others(object), 0, others(object), 0]).collect(),
-        ];
-        program.feed(&[groups.port(), partners.port()], &arrays)?;
-        let computation = Computation { program, inputs: inputs.drawn.take(), output };
-        Ok(Prepared::new(gpu, computation, traffic(2, large())))
+        let groups = objects.clone().flat_map(|object| [object / 4 * 4, 4]);
+        let partners = objects.flat_map(|object| [others(object), 0, others(object), 0]);
+        let groups = Groups(inputs.given(inputs.tape.indices(rows, 1, 2), groups));
+        let partners = inputs.given(inputs.tape.indices(rows, 1, 4), partners);
+        (record(inputs.random(large()), groups, partners), traffic(2, large()))
     })
 }
 

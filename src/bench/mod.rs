@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 pub use self::fixture::Fixture;
-use crate::autograd::{Options, Precision};
+use crate::autograd::{Family, Options, Precision};
 use crate::error::Result;
 use crate::gpu::{Gpu, KernelTime, Program};
 
@@ -17,6 +17,8 @@ use crate::gpu::{Gpu, KernelTime, Program};
 pub struct Workload {
     /// Its name. Those of the reference convolutions start with `conv`.
     pub name: String,
+    /// The family of all its convolutions, in place of the table's choice.
+    family: Option<Family>,
     build: Box<Build>,
 }
 
@@ -32,11 +34,17 @@ impl Workload {
         name: impl Into<String>,
         build: impl Fn(&Gpu, Options) -> Result<Prepared> + 'static,
     ) -> Self {
-        Self { name: name.into(), build: Box::new(build) }
+        Self { name: name.into(), family: None, build: Box::new(build) }
+    }
+
+    /// Whether the device has the kernels that the workload is about.
+    pub fn is_offered(&self, options: Options) -> bool {
+        self.family != Some(Family::Matrix) || options.target.device.matrices.is_some()
     }
 
     /// Builds the workload on random data, and runs it once so that nothing is left to compile.
-    pub fn prepare(&self, gpu: &Gpu, options: Options) -> Result<Prepared> {
+    pub fn prepare(&self, gpu: &Gpu, mut options: Options) -> Result<Prepared> {
+        options.target.family = self.family.or(options.target.family);
         let mut prepared = (self.build)(gpu, options)?;
         prepared.time(1)?;
         Ok(prepared)

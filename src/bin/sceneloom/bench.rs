@@ -66,6 +66,10 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     writeln!(table, "{}", gpu.adapter())?;
     let mut rows = Vec::new();
     for workload in chosen {
+        if !workload.is_offered(options) {
+            writeln!(table, "{:<40} not offered by this adapter", workload.name)?;
+            continue;
+        }
         let mut prepared = workload.prepare(&gpu, options)?;
         let measurement = prepared.measure()?;
         let profile = if profile { prepared.profile()? } else { Vec::new() };

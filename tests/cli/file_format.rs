@@ -1,0 +1,58 @@
+//! Files of format 1, which every later release must still read. Never make them again to pass a
+//! test: give a new setting a default, or raise the format and keep reading this one.
+//!
+//! `layout.safetensors` is the model of `train layout --recipe layout.toml`. `renderer.safetensors`
+//! and `checkpoint.safetensors` are those of `train renderer --recipe renderer.toml`.
+
+use sceneloom::gpu::Gpu;
+use sceneloom::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, RendererModel};
+use sceneloom::scene::{Graph, Layout};
+use sceneloom::train::{Checkpoint, RendererRecipe};
+
+use crate::desk::Desk;
+
+#[track_caller]
+fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
+    let near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(near && found.len() == expected.len(), "{found:.4?} is not {expected:?}");
+}
+
+/// The mean red, green and blue of a sky, then of a field.
+fn colors(renderer: RendererModel) -> Vec<f64> {
+    let vocabulary = renderer.vocabulary.clone();
+    let classes = Graph::parse("sky above field", &vocabulary).unwrap().objects;
+    let layout = Layout { size: 2, classes, owners: vec![1, 1, 2, 2] };
+    let mut painter = Painter::new(&Gpu::new().unwrap(), renderer).unwrap();
+    let picture = painter.paint(&layout, &vocabulary, NoiseKey::new(0)).unwrap();
+    let mean =
+        |half: &[u8], k| half[k..].iter().step_by(3).map(|&v| f64::from(v)).sum::<f64>() / 512.0;
+    picture.chunks(3 * 512).flat_map(|half| [0, 1, 2].map(|k| mean(half, k))).collect()
+}
+
+#[test]
+fn a_layout_model_gives_known_layouts() {
+    let model = LayoutModel::open(Desk::new().path("layout.safetensors")).unwrap();
+    assert_eq!((model.vocabulary.len(), model.class_counts.iter().sum()), (10, 10270));
+    let graph =
+        Graph::parse("sky above sea, boat inside sea, sun left of cloud", &model.vocabulary);
+    let mut sampler = LayoutSampler::new(&Gpu::new().unwrap(), model).unwrap();
+    let soft = sampler.sample(&[(&graph.unwrap(), NoiseKey::new(0))]).unwrap().remove(0);
+    let areas = soft.values.chunks(32 * 32).map(|plane| plane.iter().map(|&v| f64::from(v)).sum());
+    assert_near(&areas.collect::<Vec<_>>(), &[299.77, 401.60, 83.78, 124.10, 114.75], 0.05);
+}
+
+#[test]
+fn a_renderer_gives_known_colors() {
+    let renderer = RendererModel::open(Desk::new().path("renderer.safetensors")).unwrap();
+    assert_near(&colors(renderer), &[153.55, 203.80, 237.03, 124.53, 168.68, 65.29], 0.1);
+}
+
+#[test]
+fn a_checkpoint_makes_a_known_next_step() {
+    let desk = Desk::new();
+    let Checkpoint::<RendererRecipe> { step, data, .. } = Checkpoint::open(&desk.path("")).unwrap();
+    assert_eq!((step, data), (100, None));
+    desk.run("train renderer --resume --steps 101 --out .");
+    let found = colors(RendererModel::open(desk.path("model.safetensors")).unwrap());
+    assert_near(&found, &[151.71, 202.96, 236.81, 121.38, 169.38, 63.29], 0.5);
+}

@@ -1,0 +1,16 @@
+//! The command line and the library behind it, as a user meets them.
+//!
+//! Every convolution shape is a pipeline to compile, which is slow on a software driver. So nearly
+//! all tests use the two tiny recipes in `tests/fixtures`, or the models made by them.
+
+mod bad_input;
+#[path = "../common/mod.rs"]
+mod common;
+mod desk;
+mod file_format;
+mod generate;
+mod inspect;
+mod real_data;
+mod reports;
+mod resume;
+mod train;
