@@ -1,5 +1,6 @@
 //! `sceneloom train`.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::bail;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use sceneloom::autograd::Precision;
 use sceneloom::data::{Need, Options};
 use sceneloom::models::{Architecture, Model};
@@ -144,7 +145,12 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
     run.checkpoint_every =
         arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
     let (done, total) = run.steps();
-    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {per_sec:9!} {eta} {wide_msg}")?;
+    let rate = |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let _ = write!(out, "{:.1} steps/s", state.per_sec());
+    };
+    let style =
+        ProgressStyle::with_template("{bar:24} {pos}/{len}, {rate}, {eta} left  {wide_msg}")?
+            .with_key("rate", rate);
     let bar = ProgressBar::new(total as u64).with_style(style).with_position(done as u64);
     bar.reset_eta();
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
