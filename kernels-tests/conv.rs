@@ -154,6 +154,16 @@ fn split_sums() -> Vec<Case> {
     ]
 }
 
+/// Patches of each chunk size, in several strips, with enough cells to split the weight gradient.
+fn patches() -> Vec<Case> {
+    let cases = [
+        forward(Convolution::same(3), live(2, 3), [5, 37, 32], 33),
+        forward(Convolution::same(3), live(2, 3), [19, 70, 8], 8),
+        forward(Convolution::HALVING, live(2, 3), [10, 72, 8], 16),
+    ];
+    cases.map(|case| case.under([tile(Family::Matrix, 1)])).into()
+}
+
 /// No family is forced here.
 fn by_the_table() -> Vec<Case> {
     let mixed = Choice { precision: Precision::Mixed, ..Choice::GPU };
@@ -179,12 +189,20 @@ fn by_the_table() -> Vec<Case> {
 }
 
 pub fn cases() -> Vec<Case> {
-    [for_every_tile(), geometries(), split_sums(), by_the_table()].into_iter().flatten().collect()
+    [for_every_tile(), geometries(), split_sums(), patches(), by_the_table()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 #[test]
 fn every_tile_of_every_family() {
     check(for_every_tile());
+}
+
+#[test]
+fn patches_of_every_form() {
+    check(patches());
 }
 
 #[test]

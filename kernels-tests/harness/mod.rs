@@ -7,7 +7,7 @@ mod groups;
 mod tolerance;
 mod values;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use sceneloom::autograd::{Family, Options, Precision, Target};
 use sceneloom::gpu::{AdapterSummary, Capabilities, Gpu, Matrices, wgpu};
@@ -18,10 +18,21 @@ pub use groups::{groups, members};
 pub use tolerance::assert_close;
 pub use values::{Values, mean, random_indices};
 
-/// The one device of all tests, which therefore compile each pipeline once.
+/// A device that no other running test has. A software driver compiles one device's pipelines on
+/// one thread, and later tests reuse what is compiled.
 pub fn gpu() -> &'static Gpu {
-    static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap_or_else(|e| panic!("{e}")));
-    &GPU
+    static IDLE: Mutex<Vec<&Gpu>> = Mutex::new(Vec::new());
+    struct Loan(&'static Gpu);
+    impl Drop for Loan {
+        fn drop(&mut self) {
+            IDLE.lock().unwrap().push(self.0);
+        }
+    }
+    thread_local!(static LOAN: Loan = {
+        let idle = IDLE.lock().unwrap().pop();
+        Loan(idle.unwrap_or_else(|| Box::leak(Box::new(Gpu::new().unwrap_or_else(|e| panic!("{e}"))))))
+    });
+    LOAN.with(|loan| loan.0)
 }
 
 /// The same adapter, as a host program might open it: with default limits and no features.

@@ -17,6 +17,14 @@ pub(super) const PATCH_TILES: [Tile; 4] = [
 pub(super) const PRODUCT_TILES: [Tile; 3] =
     [tile(128, 64, 32, [2, 2]), tile(128, 32, 32, [4, 1]), tile(32, 32, 64, [2, 2])];
 
+/// The tables are for matrices of side 16. Smaller ones shrink a tile, so that a team has as many.
+fn scaled<const N: usize>(tiles: [Tile; N], matrices: Matrices) -> [Tile; N] {
+    tiles.map(|Tile { rows, columns, depth, share }| {
+        let [rows, columns, depth] = [rows, columns, depth].map(|size| size * matrices.side / 16);
+        Tile { rows, columns, depth, share }
+    })
+}
+
 pub(super) fn choose(
     problem: Problem,
     target: &Target,
@@ -25,7 +33,7 @@ pub(super) fn choose(
 ) -> Choice {
     let start = |shader| problem.describe(start(shader));
     let patches = Patches::new(problem, matrices);
-    let forced_patch = target.tile.map(|number| PATCH_TILES.get(number).copied());
+    let forced_patch = target.tile.map(|number| patches.tiles.get(number).copied());
     let by_patches = match forced_patch {
         // Windows of one cell share nothing, and wide ones need more sums than a team has registers.
         _ if !(2..=3).contains(&patches.cells) => None,
@@ -37,7 +45,7 @@ pub(super) fn choose(
     by_patches.unwrap_or_else(|| {
         let product = Product::new(&problem);
         let forced = target.tile.and_then(|number| number.checked_sub(PATCH_TILES.len()));
-        let tile = product.choose(&PRODUCT_TILES, forced);
+        let tile = product.choose(&scaled(PRODUCT_TILES, matrices), forced);
         let launch = teams(start("conv_matrix"), matrices, tile)
             .constant("STEPS", tile.depth / matrices.side);
         product.launch(launch, tile)
@@ -60,6 +68,7 @@ fn teams(launch: Launch, matrices: Matrices, tile: Tile) -> Launch {
 struct Patches {
     problem: Problem,
     matrices: Matrices,
+    tiles: [Tile; PATCH_TILES.len()],
     /// A window's side, in cells.
     cells: usize,
     strip: usize,
@@ -79,6 +88,7 @@ impl Patches {
         Self {
             problem,
             matrices,
+            tiles: scaled(PATCH_TILES, matrices),
             cells: problem.taps().div_ceil(step),
             strip: even_piece(problem.grid()[1], WIDEST_STRIP),
             cell_values: step * step * 4 * problem.source.pixel_quads(),
@@ -144,9 +154,9 @@ impl Patches {
             tile.is_filled_by(columns)
                 && groups >= if tile.rows > 256 { 4 * BUSY } else { BUSY / 2 }
         };
-        let smallest = PATCH_TILES[PATCH_TILES.len() - 1];
+        let [.., smallest] = self.tiles;
         let candidates =
-            forced.into_iter().chain(PATCH_TILES.into_iter().filter(suits)).chain([smallest]);
+            forced.into_iter().chain(self.tiles.into_iter().filter(suits)).chain([smallest]);
         let with_chunks = candidates.flat_map(|tile| [32, 16].map(|most| (tile, self.chunk(most))));
         let (tile, chunk) = with_chunks.into_iter().find(|&(tile, chunk)| {
             let depth = self.matrices_in(chunk) * self.matrices.side;
