@@ -13,6 +13,7 @@ mod conv;
 mod elementwise;
 mod epilogue;
 mod gather;
+mod look_up;
 mod loss;
 mod norm;
 mod pair_mean;

@@ -3,7 +3,9 @@
 use sceneloom::autograd::{Shape, Statistics, Tape};
 use sceneloom::gpu::Result;
 
-use crate::harness::{Case, Choice, Rows, Values, assert_close, check, gpu, live, mean};
+use crate::harness::{
+    Case, Choice, Rows, Values, assert_close, check, gpu, live, mean, random_indices,
+};
 
 const EPSILON: f64 = 1e-5;
 
@@ -74,6 +76,31 @@ fn norm(kind: Kind, rows: Rows, image: [usize; 3], per_pixel: bool, centre: f64)
     }
 }
 
+/// Some of its places name no block.
+fn in_blocks(rows: Rows, grid: [usize; 2], side: usize, channels: usize, blocks: Rows) -> Case {
+    let [down, across] = grid;
+    Case::new(
+        format!("norm of {rows:?} of {grid:?} blocks of {side}x{side}x{channels} from {blocks:?}"),
+        |on| on.x[0].normalize_in_blocks(on.x[1], on.x[2], on.indices[0]),
+        move |on| {
+            let whole = [on.rows(rows), down * side, across * side, paired(channels)];
+            let modulation = Values::from_fn(whole, |[row, y, x, channel]| {
+                let block = on.indices[0][(row * down + y / side) * across + x / side];
+                on.x[2][[block.min(on.rows(blocks) - 1), y % side, x % side, channel]]
+            });
+            normalize(&on.x[0], &on.x[1], &modulation)
+        },
+    )
+    .input(rows, [down * side, across * side, channels])
+    .held()
+    .input(1, [1, 1, paired(channels)])
+    .ranging(0.2, 2.0)
+    .held()
+    .input(blocks, [side, side, paired(channels)])
+    .held()
+    .indices(rows, grid, random_indices(rows.live() * down * across, blocks.live()))
+}
+
 fn layer_norm(rows: Rows, image: [usize; 3]) -> Case {
     Case::new(
         format!("layer norm of {image:?}"),
@@ -96,6 +123,8 @@ pub fn cases() -> Vec<Case> {
         norm(Kind::Batch, 1.into(), [3, 5, 1], true, 0.0),
         // A variance from raw sums of squares would drown in this mean.
         norm(Kind::Batch, live(3, 4), [5, 7, 6], false, 30.0),
+        in_blocks(live(2, 3), [5, 3], 3, 10, live(7, 9)),
+        in_blocks(1.into(), [2, 4], 8, 8, 3.into()),
         layer_norm(live(5, 8), [1, 1, 64]),
         layer_norm(1.into(), [3, 2, 7]),
         layer_norm(live(2, 3), [1, 2, 13]).ranging(29.0, 31.0),

@@ -28,6 +28,7 @@ fn cases() -> impl Iterator<Item = Case> {
         elementwise::cases,
         epilogue::cases,
         gather::cases,
+        look_up::cases,
         loss::cases,
         norm::cases,
         pair_mean::cases,

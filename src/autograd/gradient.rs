@@ -93,6 +93,12 @@ impl<'t> Rule<'_, 't> {
                 Kernel::Elementwise(elementwise::Kernel::Scale(scale)) => {
                     vec![Some(upstream * scale)]
                 }
+                Kernel::Elementwise(elementwise::Kernel::PackColors)
+                | Kernel::LookUp
+                | Kernel::Norm(norm::Kernel::NormalizeInBlocks) => {
+                    output.tape.refuse("gradients", format!("{kernel:?} is for inference only"));
+                    vec![]
+                }
                 Kernel::Gather(kernel) => self.gather(kernel),
                 Kernel::Loss(loss) => self.loss(loss),
                 Kernel::Norm(kernel) => self.norm(kernel),

@@ -3,6 +3,7 @@
 mod fixture;
 mod kernels;
 mod models;
+mod spade;
 
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,8 @@ use crate::gpu::{Gpu, KernelTime, Program};
 pub struct Workload {
     /// Its name. Those of the reference convolutions start with `conv`.
     pub name: String,
+    /// Whether a software driver would spend minutes on it.
+    pub is_heavy: bool,
     build: Box<Build>,
 }
 
@@ -24,7 +27,7 @@ type Build = dyn Fn(&Gpu, Options) -> Result<Prepared>;
 
 /// All the workloads, kernels first.
 pub fn workloads() -> Vec<Workload> {
-    kernels::workloads().into_iter().chain(models::workloads()).collect()
+    kernels::workloads().into_iter().chain(models::workloads()).chain(spade::workloads()).collect()
 }
 
 impl Workload {
@@ -32,7 +35,7 @@ impl Workload {
         name: impl Into<String>,
         build: impl Fn(&Gpu, Options) -> Result<Prepared> + 'static,
     ) -> Self {
-        Self { name: name.into(), build: Box::new(build) }
+        Self { name: name.into(), is_heavy: false, build: Box::new(build) }
     }
 
     /// Builds the workload on random data, and runs it once so that nothing is left to compile.

@@ -109,7 +109,7 @@ impl Categories {
                     id,
                     name: category.name.split_whitespace().collect::<Vec<_>>().join(" "),
                     thing: category.thing().unwrap_or(usually_thing),
-                    color: category.color().unwrap_or_else(|| color_for(id)),
+                    color: category.color().unwrap_or_else(|| Class::color_for(id)),
                 });
                 classes.len() - 1
             };
@@ -123,13 +123,6 @@ impl Categories {
     pub fn class_of(&self, id: u32) -> Option<Option<usize>> {
         self.by_id.get(&id).copied()
     }
-}
-
-/// Steps through the colour cube by a low-discrepancy sequence, which keeps any run of ids far
-/// apart. The darkest corner is left to void.
-fn color_for(id: u32) -> [u8; 3] {
-    const STEPS: [f64; 3] = [0.819_172_513_4, 0.671_043_606_7, 0.549_700_477_9];
-    STEPS.map(|step| (40.0 + 210.0 * (f64::from(id) * step).fract()) as u8)
 }
 
 /// Reads a JSON list of categories or names, or a text file with one class a line.

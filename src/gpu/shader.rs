@@ -22,9 +22,10 @@ macro_rules! embed {
 
 const SHADERS: &[(&str, &str)] = embed!("":
     adam conv_matrix conv_patch conv_patch_weights conv_register conv_register_weights
-    conv_workgroup elementwise fma_ceiling gather layer_norm loss_coverage loss_cross_entropy loss_pointwise loss_relations
-    noise norm norm_moments norm_sums paint paint_codes pair_mean pick planes resample scatter
-    soft_box softmax spectral spectral_sums sum top_mean unpack
+    conv_workgroup elementwise fma_ceiling gather layer_norm look_up loss_coverage
+    loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks norm_moments norm_sums
+    pack paint paint_codes pair_mean pick planes resample scatter soft_box softmax
+    spectral spectral_sums sum top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":

@@ -1,4 +1,4 @@
-//! Scaling, plain sums, and the loop that measures the device's peak rate.
+//! Scaling, plain sums, packing colours, and the loop that measures the device's peak rate.
 
 use super::{Broadcast, Job, Reduction};
 
@@ -8,6 +8,8 @@ pub(crate) enum Kernel {
     Scale(f32),
     /// x, summed to the shape that was broadcast to it.
     Sum(Broadcast),
+    /// x.
+    PackColors,
     /// x.
     FmaCeiling { rounds: usize },
 }
@@ -36,6 +38,7 @@ impl Kernel {
                 };
                 job.push_reduction(job.launch("sum", "reduce", &["x"]), reduction);
             }
+            Self::PackColors => job.push_per_quad(job.launch("pack", "main", &["x"])),
             Self::FmaCeiling { rounds } => job.push_per_quad(
                 job.launch("fma_ceiling", "main", &["x"])
                     .constant("CHAINS", CHAINS)

@@ -8,6 +8,7 @@ pub(crate) mod elementwise;
 mod epilogue;
 pub(crate) mod gather;
 mod job;
+mod look_up;
 pub(crate) mod loss;
 pub(crate) mod norm;
 pub(crate) mod pair_mean;
@@ -34,6 +35,7 @@ pub(crate) enum Kernel {
     Conv(Convolution, conv::Pass),
     Elementwise(elementwise::Kernel),
     Gather(gather::Kernel),
+    LookUp,
     Loss(loss::Loss),
     LossGradient(loss::Loss),
     Norm(norm::Kernel),
@@ -51,6 +53,7 @@ impl Kernel {
             Self::Conv(convolution, pass) => conv::launch(convolution, pass, job),
             Self::Elementwise(kernel) => kernel.launch(job),
             Self::Gather(kernel) => kernel.launch(job),
+            Self::LookUp => look_up::launch(job),
             Self::Loss(loss) => loss.launch(job, false),
             Self::LossGradient(loss) => loss.launch(job, true),
             Self::Norm(kernel) => kernel.launch(job),

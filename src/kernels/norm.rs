@@ -9,6 +9,8 @@ pub(crate) enum Kernel {
     Moments { tracks: bool },
     /// x, moments, modulation. The moments are `measured` if they are those of x.
     Normalize { measured: bool },
+    /// x, moments, blocks of modulation, their places.
+    NormalizeInBlocks,
     /// x, moments, modulation, upstream.
     Sums,
     /// x, moments, modulation, upstream, and the sums if the moments were measured.
@@ -33,6 +35,13 @@ impl Kernel {
                 job.push_reduction(launch, over_sets(x, moments));
             }
             Self::Normalize { .. } => job.push(modulated(job, "norm", "forward", false)),
+            Self::NormalizeInBlocks => job.push(
+                modulated(job, "norm_blocks", "main", false)
+                    .bind("places", job.inputs[3].slot)
+                    .parameter("side", job.input(2).width)
+                    .parameter("count", job.input(2).rows)
+                    .parameter("across", job.input(3).width),
+            ),
             Self::Sums => {
                 let launch = modulated(job, "norm_sums", "reduce", false);
                 job.push_reduction(launch, over_sets(x, job.input(1)));

@@ -6,6 +6,7 @@
 mod coordinates;
 mod graph_batch;
 mod graph_network;
+mod label_map;
 mod layout_network;
 mod layout_sampler;
 mod model;
@@ -17,10 +18,15 @@ pub(crate) mod pair_discriminator;
 pub(crate) mod patch_discriminator;
 mod picture_batch;
 mod renderer_network;
+mod spade_batch;
+mod spade_network;
+mod spade_painter;
+mod spade_random;
 #[cfg(feature = "train")]
 pub(crate) mod vgg;
 
 pub(crate) use graph_batch::{Capacity, GraphBatch, GraphInputs};
+pub use label_map::LabelMap;
 pub use layout_network::{LayoutArchitecture, Output};
 pub use layout_sampler::LayoutSampler;
 pub use model::{Architecture, LayoutModel, Model, RendererModel};
@@ -30,3 +36,5 @@ pub use noise_key::NoiseKey;
 pub use painter::Painter;
 pub(crate) use picture_batch::{PictureInputs, picture_arrays};
 pub use renderer_network::RendererArchitecture;
+pub use spade_network::{SpadeArchitecture, SpadeModel, Upsampling};
+pub use spade_painter::SpadePainter;

@@ -1,10 +1,15 @@
-//! Layouts as a renderer's inputs.
+//! Layouts as a renderer's inputs, and its results as pictures.
 //!
 //! At each of the renderer's resolutions a pixel has a token: twice its class, plus one if it lies
 //! on an edge between objects. Void is the class after the last.
 
+use image::RgbImage;
+use rayon::prelude::*;
+
 use super::{NoiseKey, RendererArchitecture};
-use crate::autograd::{IndexPort, Indices, Tape};
+use crate::autograd::{IndexPort, Indices, Port, Tape};
+use crate::error::Result;
+use crate::gpu::Program;
 use crate::scene::Layout;
 
 pub(crate) struct PictureInputs<'t> {
@@ -51,18 +56,42 @@ pub(crate) fn picture_arrays(
     [keys].into_iter().chain(maps).collect()
 }
 
-fn push_tokens(layout: &Layout, void: usize, tokens: &mut Vec<u32>) {
-    let inner: Vec<u32> =
-        (0..=u8::MAX).map(|owner| 2 * layout.class_of(owner).unwrap_or(void) as u32).collect();
-    let rows: Vec<&[u8]> = layout.owners.chunks(layout.size).collect();
-    let last = layout.size - 1;
-    for (y, row) in rows.iter().enumerate() {
-        let (above, below) = (rows[y.saturating_sub(1)], rows[last.min(y + 1)]);
-        tokens.extend(row.iter().enumerate().map(|(x, &owner)| {
-            let neighbours = [above[x], below[x], row[x.saturating_sub(1)], row[last.min(x + 1)]];
-            inner[usize::from(owner)] + u32::from(neighbours != [owner; 4])
-        }));
+pub(super) fn push_tokens(layout: &Layout, void: usize, tokens: &mut Vec<u32>) {
+    let inner: [u32; 256] =
+        std::array::from_fn(|owner| 2 * layout.class_of(owner as u8).unwrap_or(void) as u32);
+    let start = tokens.len();
+    tokens.extend(layout.owners.iter().map(|&owner| inner[usize::from(owner)]));
+    mark_edges(&layout.owners, layout.size, &mut tokens[start..]);
+}
+
+/// Sets the low bit of each token that has another owner beside, above or below it.
+pub(super) fn mark_edges<T: PartialEq>(owners: &[T], width: usize, tokens: &mut [u32]) {
+    // Each direction is its own pass, which the compiler vectorises.
+    let mark_pairs = |owners: &[T], tokens: &mut [u32], apart: usize| {
+        for first in [0, apart] {
+            let pairs = owners.iter().zip(&owners[apart..]);
+            let tokens = tokens[first..].iter_mut();
+            tokens.zip(pairs).for_each(|(token, (a, b))| *token |= u32::from(a != b));
+        }
+    };
+    mark_pairs(owners, tokens, width);
+    for (owners, tokens) in owners.chunks(width).zip(tokens.chunks_mut(width)) {
+        mark_pairs(owners, tokens, 1);
     }
+}
+
+/// Waits for the pictures in a port of [packed colours](crate::autograd::Tensor::pack_colors).
+pub(super) fn read_pictures(program: &Program, colors: Port) -> Result<Vec<RgbImage>> {
+    let side = colors.shape().height;
+    let picture = |colors: &[f32]| {
+        let mut picture = RgbImage::new(side as u32, side as u32);
+        for (pixel, &color) in picture.as_chunks_mut().0.iter_mut().zip(colors) {
+            let [red, green, blue, _] = (color as i32).to_le_bytes();
+            *pixel = [red, green, blue];
+        }
+        picture
+    };
+    Ok(program.read(colors)?.par_chunks(side * side).map(picture).collect())
 }
 
 #[cfg(test)]

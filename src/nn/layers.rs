@@ -52,6 +52,13 @@ impl<'t> Scope<'t> {
         self.parameter("table", Shape::vectors(entries, channels), Init::Normal { deviation: 1.0 })
     }
 
+    /// For inference: a 3x3 [convolution](Self::conv) of one-hot maps of `classes` and an edge
+    /// channel, from their [tokens](Indices::look_up). The maps bring their own padding.
+    pub fn look_up(&self, tokens: Indices<'t>, classes: usize, channels: usize) -> Tensor<'t> {
+        let filter = self.filter(Shape::new(3, 3, classes.saturating_add(1), channels));
+        tokens.look_up(filter, self.bias(channels))
+    }
+
     /// Batch normalisation with a learned scale and shift.
     pub fn batch_norm(&self, x: Tensor<'t>) -> Tensor<'t> {
         x.normalize(self.batch_statistics(x), self.modulation(x))
@@ -79,6 +86,19 @@ impl<'t> Scope<'t> {
         x.normalize(self.batch_statistics(x), modulation)
     }
 
+    /// For inference: [`spade`](Self::spade) on the same weights, where `hidden` holds each distinct
+    /// block of the map once, with a margin of one pixel, and `places` says which lies where.
+    pub fn spade_in_blocks(
+        &self,
+        x: Tensor<'t>,
+        hidden: Tensor<'t>,
+        places: Indices<'t>,
+    ) -> Tensor<'t> {
+        let unpadded = Convolution { padding: 0, ..Convolution::same(3) };
+        let blocks = self.conv(hidden, x.shape().paired_channels(), unpadded);
+        x.normalize_in_blocks(self.running_moments(x), blocks, places)
+    }
+
     fn filter(&self, shape: Shape) -> Tensor<'t> {
         let init = Init::Uniform { bound: self.gain / (shape.pixels().capacity() as f32).sqrt() };
         let filter = self.parameter("weight", shape, init);
@@ -99,9 +119,12 @@ impl<'t> Scope<'t> {
         self.parameter("modulation", Shape::vectors(1, x.shape().paired_channels()), Init::Zero)
     }
 
+    fn running_moments(&self, x: Tensor<'t>) -> Tensor<'t> {
+        self.state("moments", Shape::vectors(1, x.shape().paired_channels()), Init::Moments)
+    }
+
     fn batch_statistics(&self, x: Tensor<'t>) -> Statistics<'t> {
-        let running =
-            self.state("moments", Shape::vectors(1, x.shape().paired_channels()), Init::Moments);
+        let running = self.running_moments(x);
         match self.binding.mode {
             Mode::Training => Statistics::Batch(Some(running)),
             Mode::Inference => Statistics::Fixed(running),

@@ -19,6 +19,13 @@ pub struct Class {
 }
 
 impl Class {
+    /// Steps through the colour cube by a low-discrepancy sequence, which keeps any run of ids far
+    /// apart. The darkest corner is left to void.
+    pub(crate) fn color_for(id: u32) -> [u8; 3] {
+        const STEPS: [f64; 3] = [0.819_172_513_4, 0.671_043_606_7, 0.549_700_477_9];
+        STEPS.map(|step| (40.0 + 210.0 * (f64::from(id) * step).fract()) as u8)
+    }
+
     /// The colour of the seam between two objects of this class: darker, unless the class is dark.
     pub fn seam_color(&self) -> [u8; 3] {
         let lift = if self.color.iter().all(|&channel| channel < 96) { 128 } else { 0 };
@@ -60,6 +67,13 @@ impl Vocabulary {
             }
         }
         Ok(Self { classes, by_name })
+    }
+
+    /// So many classes, whose ids and names are their numbers from 0.
+    pub fn numbered(count: usize) -> Result<Self> {
+        let class =
+            |id: u32| Class { id, name: id.to_string(), thing: false, color: Class::color_for(id) };
+        Self::new((0..).take(count.min(Self::MAX_CLASSES + 1)).map(class).collect())
     }
 
     /// The number of classes.

@@ -26,8 +26,6 @@ from .training import training_case
 
 
 def build(workload: str, mode: Mode, fixtures: Path) -> Case:
-    if workload.startswith("spade-256-batch-"):
-        return spade_case(int(workload.rpartition("-")[2]), mode)
     fixture = Fixture(fixtures / f"{workload}.safetensors")
     if workload.startswith("conv-"):
         return convolution_case(workload, fixture, mode)
@@ -35,6 +33,8 @@ def build(workload: str, mode: Mode, fixtures: Path) -> Case:
         return training_case(LayoutGame if "layout" in workload else RendererGame, fixture, mode)
     if workload == "generate":
         return generation_case(fixture, mode)
+    if workload.startswith("spade-256-batch-"):
+        return spade_case(fixture, mode)
     if workload == "adam":
         return adam_case(fixture, mode)
     return streaming_case(workload, fixture, mode)

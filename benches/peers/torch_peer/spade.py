@@ -1,7 +1,6 @@
 """Full-size SPADE (Park and others, 2019) for COCO-Stuff, from label maps to pictures on the host.
 
-The weights are random, with spectral norm taken as folded in. Every mode is compared with the
-paper's form in f32.
+The weights are random, with spectral norm taken as folded in.
 """
 
 import torch
@@ -9,13 +8,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .case import Case
-from .fixture import Tensors, on_device
+from .fixture import Fixture, Tensors, native, on_device
 from .layers import EPSILON, Scope, channels_first, leaky_relu
-from .modes import DEVICE, Mode
+from .modes import Mode
 from .renderer_network import edges, one_hot, to_bytes
 from .transfer import Download, Feed
 
-SIZE, LABELS, HIDDEN = 256, 183, 128
+SIZE, LABELS = 256, 183
 # Each block's name, side, and channels in and out.
 BLOCKS = [
     ("head_0", 8, 1024, 1024),
@@ -28,36 +27,14 @@ BLOCKS = [
 ]
 
 
-def random_weights() -> Tensors:
-    rng, weights = torch.Generator(DEVICE).manual_seed(0), {}
-
-    def uniform(*shape: int) -> Tensor:
-        return 2 * torch.rand(shape, generator=rng, device=DEVICE) - 1
-
-    def conv(name: str, inputs: int, outputs: int, kernel: int = 3, gain: float = 1.7) -> None:
-        bound = gain / (kernel * inputs**0.5)
-        weights[f"{name}.weight"] = on_device(bound * uniform(outputs, inputs, kernel, kernel))
-        if kernel > 1:
-            weights[f"{name}.bias"] = 0.1 * uniform(outputs)
-
-    def norm(name: str, channels: int) -> None:
-        conv(f"{name}.shared", LABELS + 1, HIDDEN, gain=8.0)
-        conv(f"{name}.gamma", HIDDEN, channels)
-        conv(f"{name}.beta", HIDDEN, channels)
-        weights[f"{name}.mean"] = 0.1 * uniform(channels)
-        weights[f"{name}.variance"] = 1.5 + 0.5 * uniform(channels)
-
-    conv("fc", LABELS + 1, BLOCKS[0][2], gain=8.0)
-    for name, _, inputs, outputs in BLOCKS:
-        norm(f"{name}.norm_0", inputs)
-        conv(f"{name}.conv_0", inputs, outputs)
-        norm(f"{name}.norm_1", outputs)
-        conv(f"{name}.conv_1", outputs, outputs)
-        if inputs != outputs:
-            norm(f"{name}.norm_s", inputs)
-            conv(f"{name}.conv_s", inputs, outputs, kernel=1)
-    conv("conv_img", BLOCKS[-1][3], 3, gain=0.5)
-    return weights
+def published(arrays: Tensors) -> Tensors:
+    """sceneloom's weights, with gamma and beta as the paper's two convolutions."""
+    weights = native(arrays)
+    for norm in [name.removesuffix(".mean") for name in weights if name.endswith(".mean")]:
+        for part in ["weight", "bias"]:
+            gamma, beta = map(on_device, weights.pop(f"{norm}.{part}").chunk(2))
+            weights |= {f"{norm}.gamma.{part}": gamma, f"{norm}.beta.{part}": beta}
+    return {name: x[..., None, None] if x.dim() == 2 else x for name, x in weights.items()}
 
 
 def tap_table(net: Scope) -> Tensor:
@@ -138,19 +115,11 @@ class Spade:
         return torch.addcmul(shift, x, scale)
 
 
-def label_maps(count: int, objects: int = 6) -> Tensors:
-    """Each pixel belongs to the nearest of a few random points. No mode's speed depends on it."""
-    rng = torch.Generator().manual_seed(0)
-    x, y = SIZE * torch.rand(2, count, objects, 1, 1, generator=rng)
-    axis = torch.arange(SIZE)
-    instances = torch.hypot(x - axis, y - axis[:, None]).argmin(1)
-    labels = torch.randint(LABELS, (objects,), generator=rng)[instances]
-    return {"labels": labels.to(torch.uint8), "instances": instances.to(torch.uint8)}
-
-
-def spade_case(count: int, mode: Mode) -> Case:
-    feed, pictures = Feed([label_maps(count)], static=True), Download(count, SIZE, SIZE, 3)
-    paint = mode.compile(Spade(random_weights(), mode).pictures)
+def spade_case(fixture: Fixture, mode: Mode) -> Case:
+    labels, instances = (x.view(-1, SIZE, SIZE).to(torch.uint8) for x in fixture.numbered("maps"))
+    feed = Feed([{"labels": labels, "instances": instances}], static=True)
+    pictures = Download(len(labels), SIZE, SIZE, 3)
+    paint = mode.compile(Spade(published(fixture.folder("weights")), mode).pictures)
 
     @torch.no_grad()
     def compute() -> None:
@@ -158,13 +127,7 @@ def spade_case(count: int, mode: Mode) -> Case:
 
     def results() -> dict[str, tuple[Tensors, Tensors]]:
         compute()
-        plain = Mode("paper", "eager", "f32")
-        plain.activate()
-        # One run does not repay cuDNN's search.
-        torch.backends.cudnn.benchmark = False
-        last = [feed.batch[name][-1:] for name in ("labels", "instances")]
-        expected = Spade(random_weights(), plain).pictures(*last)
-        mode.activate()
-        return {"picture": ({"": pictures.on_device[-1:] - 127.5}, {"": expected - 127.5})}
+        expected = fixture.folder("expected")["pictures"]
+        return {"pictures": ({"": pictures.on_device - 127.5}, {"": expected - 127.5})}
 
     return Case(results, compute, before=feed.advance, after=pictures.fetch)

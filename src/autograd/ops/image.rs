@@ -2,7 +2,7 @@
 
 use crate::autograd::{Convolution, Shape, Tensor};
 use crate::kernels::conv::Pass;
-use crate::kernels::{Kernel, resample};
+use crate::kernels::{Kernel, elementwise, resample};
 
 /// The largest stride or padding. Kernels multiply them in 32 bits.
 const LARGEST_STEP: usize = 256;
@@ -69,6 +69,17 @@ impl Tensor<'_> {
             "even sides".into()
         });
         self.resampled(resample::Kernel::Maximum, |side| side / 2)
+    }
+
+    /// Rounds red, green and blue, from -1 to 1, to bytes. Each pixel becomes the one value
+    /// r + 256 g + 65536 b, and four that are side by side share a quad. It has no gradient.
+    pub fn pack_colors(self) -> Self {
+        let input = self.shape();
+        self.require(input.channels == 3 && input.width.is_multiple_of(4), "pack_colors", || {
+            "3 channels, and a width in a multiple of 4".into()
+        });
+        let shape = Shape { width: input.width / 4, channels: 4, ..input };
+        self.tape.kernel(Kernel::Elementwise(elementwise::Kernel::PackColors), &[self], shape)
     }
 
     fn resampled(self, kernel: resample::Kernel, side: impl Fn(usize) -> usize) -> Self {

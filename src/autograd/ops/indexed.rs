@@ -86,6 +86,23 @@ impl<'t> Indices<'t> {
         self.0.tape.kernel(Kernel::Source(source::Kernel::Noise { stream }), &[keys], shape)
     }
 
+    /// The unpadded 3x3 convolution of the one-hot maps that these tokens stand for, by look-ups.
+    /// It has no gradient.
+    ///
+    /// A token is twice a class, plus one to set the filter's last input channel too. Any token past
+    /// the last class lies outside the image: its input is zero, and so is its result.
+    pub fn look_up(self, filter: Tensor<'t>, bias: Tensor<'t>) -> Tensor<'t> {
+        let (maps, Shape { width: inputs, channels, .. }) = (self.shape(), filter.shape());
+        let needed = [Shape::new(3, 3, inputs.max(2), channels), Shape::vectors(1, channels)];
+        self.0.require([filter.shape(), bias.shape()] == needed, "look_up", || {
+            format!("a filter of {} and a bias of {}", needed[0], needed[1])
+        });
+        self.0.require(maps.height.min(maps.width) >= 3, "look_up", || "room for 3x3".into());
+        let [height, width] = [maps.height, maps.width].map(|side| side.saturating_sub(2));
+        let shape = Shape::new(maps.rows, height, width, channels);
+        self.0.tape.kernel(Kernel::LookUp, &[self.0, filter, bias], shape)
+    }
+
     /// Reads these words as maps of bytes, four pixels in each. Each row of `selectors` names a map
     /// and a value, and gives a [plane](Tensor::to_planes) that is 1 where the map has that value.
     pub fn masks(self, selectors: Self) -> Tensor<'t> {

@@ -1,6 +1,6 @@
 //! Normalisation of activations and of weights.
 
-use crate::autograd::{Shape, Tensor};
+use crate::autograd::{Indices, Shape, Tensor};
 use crate::kernels::{Kernel, norm, spectral};
 
 /// Where a normalisation's mean and variance come from. Running moments are one vector of
@@ -53,6 +53,25 @@ impl<'t> Tensor<'t> {
         };
         let kernel = Kernel::Norm(norm::Kernel::Normalize { measured });
         self.tape.kernel(kernel, &[self, moments, modulation], x)
+    }
+
+    /// As [`normalize`](Self::normalize) with fixed moments, where the modulation is a list of square
+    /// `blocks`. They tile each image, and `places` says which lies where. It has no gradient.
+    pub fn normalize_in_blocks(self, running: Self, blocks: Self, places: Indices<'t>) -> Self {
+        let (x, side) = (self.shape(), blocks.shape().width.max(1));
+        let needed = [
+            Shape::vectors(1, x.paired_channels()),
+            Shape::new(blocks.shape().rows, side, side, x.paired_channels()),
+            Shape::new(x.rows, x.height / side, x.width / side, 1),
+        ];
+        let tiles = x.height.is_multiple_of(side) && x.width.is_multiple_of(side);
+        let found = [running.shape(), blocks.shape(), places.shape()];
+        self.require(tiles && found == needed, "normalize_in_blocks", || {
+            let [running, blocks, places] = needed;
+            format!("moments of {running}, blocks of {blocks} that tile it, and places of {places}")
+        });
+        let inputs = [self, running, blocks, places.0];
+        self.tape.kernel(Kernel::Norm(norm::Kernel::NormalizeInBlocks), &inputs, x)
     }
 
     /// Standardises each pixel across its channels.

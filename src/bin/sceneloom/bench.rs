@@ -13,7 +13,8 @@ use crate::Device;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only the workloads whose name contains one of these
+    /// Only the workloads whose name contains one of these [default: all, but on a software driver
+    /// not full-size SPADE]
     #[arg(value_name = "NAME")]
     only: Vec<String>,
     /// Whether convolutions may use tensor cores
@@ -56,6 +57,9 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     }
 
     let gpu = device.open()?;
+    if only.is_empty() && gpu.capabilities().software {
+        chosen.retain(|workload| !workload.is_heavy);
+    }
     if let Some(folder) = fixtures {
         return write_fixtures(&gpu, &chosen, &folder);
     }

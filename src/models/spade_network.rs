@@ -1,0 +1,148 @@
+//! The full-size generator of SPADE (Park and others, 2019): residual blocks, from a coarse label
+//! map up to the picture. Layers have the names that its authors' checkpoints give them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Architecture, Model};
+use crate::autograd::{Convolution, Tensor};
+use crate::error::{Result, ensure};
+use crate::nn::Scope;
+
+/// A full-size SPADE generator, with its weights.
+pub type SpadeModel = Model<SpadeArchitecture>;
+
+/// The shape of a full-size SPADE generator. The default is that of the published COCO-Stuff one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpadeArchitecture {
+    /// The picture's side. The same weights paint any multiple of the upsampling's factor.
+    pub size: usize,
+    /// The channels of the block `up_3`. The first blocks have 16 times as many.
+    pub ngf: usize,
+    /// The channels of each SPADE layer's hidden map.
+    pub hidden: usize,
+    /// How often the map doubles.
+    pub upsampling: Upsampling,
+}
+
+/// How much larger a generator's picture is than its first map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Upsampling {
+    /// 32 times
+    Normal,
+    /// 64 times, with the same weights
+    More,
+    /// 128 times, with one more block
+    Most,
+}
+
+impl Default for SpadeArchitecture {
+    fn default() -> Self {
+        Self { size: 256, ngf: 64, hidden: 128, upsampling: Upsampling::Normal }
+    }
+}
+
+impl Architecture for SpadeArchitecture {
+    const KIND: &str = "SPADE generator";
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn set_size(&mut self, size: usize) {
+        self.size = size;
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure((2..=256).contains(&self.ngf), "ngf", "from 2 to 256")?;
+        ensure((1..=4096).contains(&self.hidden), "hidden", "from 1 to 4096")?;
+        let factor = 1 << self.doublings();
+        let fits = (1..=2048).contains(&self.size) && self.size.is_multiple_of(factor);
+        ensure(fits, "size", &format!("a multiple of {factor}, up to 2048"))
+    }
+}
+
+/// The two ways in which the network reads its one-hot label map, with the edge channel.
+pub(super) trait Labels<'t> {
+    /// A 3x3 convolution of the coarsest map.
+    fn conv(&self, net: &Scope<'t>, channels: usize) -> Tensor<'t>;
+
+    /// A SPADE layer, on the map of x's size.
+    fn spade(&self, net: &Scope<'t>, x: Tensor<'t>, hidden: usize) -> Tensor<'t>;
+}
+
+pub(super) struct Block {
+    pub name: &'static str,
+    /// Whether the map doubles before it.
+    doubles: bool,
+    channels: usize,
+}
+
+const THREE_BY_THREE: Convolution = Convolution::same(3);
+
+impl SpadeArchitecture {
+    pub(super) fn blocks(&self) -> Vec<Block> {
+        let block = |name, doubles, channels| Block { name, doubles, channels };
+        let mut blocks = vec![
+            block("head_0", false, 16 * self.ngf),
+            block("G_middle_0", true, 16 * self.ngf),
+            block("G_middle_1", self.upsampling >= Upsampling::More, 16 * self.ngf),
+            block("up_0", true, 8 * self.ngf),
+            block("up_1", true, 4 * self.ngf),
+            block("up_2", true, 2 * self.ngf),
+            block("up_3", true, self.ngf),
+        ];
+        if self.upsampling == Upsampling::Most {
+            blocks.push(block("up_4", true, self.ngf / 2));
+        }
+        blocks
+    }
+
+    fn doublings(&self) -> usize {
+        self.blocks().iter().filter(|block| block.doubles).count()
+    }
+
+    /// The side of each stage, from the coarsest on.
+    pub(super) fn sides(&self) -> Vec<usize> {
+        (0..=self.doublings()).rev().map(|halvings| self.size >> halvings).collect()
+    }
+
+    /// The names under which [`pictures`](Self::pictures) asks for scopes.
+    pub(super) fn parts(&self) -> Vec<&'static str> {
+        self.blocks().iter().map(|block| block.name).chain(["fc", "conv_img"]).collect()
+    }
+
+    /// Pictures, with red, green and blue from -1 to 1. Spectral norm is already in the weights.
+    pub(super) fn pictures<'t>(
+        &self,
+        part: impl Fn(&str) -> Scope<'t>,
+        labels: &impl Labels<'t>,
+    ) -> Tensor<'t> {
+        let mut x = labels.conv(&part("fc"), 16 * self.ngf);
+        for Block { name, doubles, channels } in self.blocks() {
+            if doubles {
+                x = x.upsample_nearest(2);
+            }
+            x = self.residual_block(&part(name), x, channels, labels);
+        }
+        part("conv_img").conv(x.leaky_relu(), 3, THREE_BY_THREE).tanh()
+    }
+
+    fn residual_block<'t>(
+        &self,
+        net: &Scope<'t>,
+        x: Tensor<'t>,
+        channels: usize,
+        labels: &impl Labels<'t>,
+    ) -> Tensor<'t> {
+        let spade = |name, x| labels.spade(&net.at(name), x, self.hidden);
+        let shortcut = match x.shape().channels == channels {
+            true => x,
+            false => net.at("conv_s").linear(spade("norm_s", x), channels),
+        };
+        let x = net.at("conv_0").conv(spade("norm_0", x).leaky_relu(), channels, THREE_BY_THREE);
+        net.at("conv_1").conv(spade("norm_1", x).leaky_relu(), channels, THREE_BY_THREE) + shortcut
+    }
+}
