@@ -148,3 +148,84 @@ impl Blocks {
         self.count += other.count;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::autograd::{Convolution, Family, Options, Precision, Shape};
+    use crate::gpu::{Extent, Gpu};
+    use crate::models::{SpadeArchitecture, SpadeModel};
+    use crate::nn::{Mode, Weights};
+    use crate::scene::Vocabulary;
+
+    const SIDE: usize = 128;
+    /// With unlabeled.
+    const CLASSES: usize = 3;
+
+    fn map(instance: impl Fn(usize, usize) -> usize) -> LabelMap {
+        let instances = (0..SIDE * SIDE).map(|at| instance(at % SIDE, at / SIDE) as u32);
+        let instances: Vec<u32> = instances.collect();
+        let classes: Vec<u16> = instances.iter().map(|&id| id as u16 % CLASSES as u16).collect();
+        LabelMap::new(&classes, &instances).unwrap()
+    }
+
+    #[test]
+    fn a_class_is_one_block_inside_and_one_for_each_side_and_corner() {
+        let blocks = Blocks::of(&framed(&map(|_, _| 1), SIDE, MARGIN), SIDE);
+        assert_eq!(blocks.count, 9);
+        assert_eq!(blocks.places.iter().filter(|&&block| block == 4).count(), 14 * 14);
+    }
+
+    fn one_hot<'t>(tape: &'t Tape, maps: &[LabelMap], side: usize) -> Tensor<'t> {
+        let step = SIDE / side;
+        let lines = maps.iter().flat_map(|map| map.tokens.chunks(SIDE).step_by(step));
+        let values = lines.flat_map(|line| line.iter().step_by(step)).flat_map(|token| {
+            [token / 2 == 0, token / 2 == 1, token / 2 == 2, token % 2 == 1].map(f32::from)
+        });
+        tape.constant(Shape::new(maps.len(), side, side, CLASSES + 1), &values.collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn look_ups_in_distinct_blocks_equal_one_hot_convolutions() -> crate::Result<()> {
+        // Rings, edges within one class, and specks that only reach a block through its margin.
+        let maps = [
+            map(|x, y| (x.abs_diff(40).pow(2) + y.abs_diff(70).pow(2)).isqrt() / 30),
+            map(|x, y| 3 * (x / 50) + usize::from(x % 21 == 9 && y % 19 == 6)),
+        ];
+        let (sides, gpu) = ([4, SIDE], Gpu::new()?);
+        let architecture = SpadeArchitecture { ngf: 2, hidden: 8, ..Default::default() };
+        let arrays = SpadeModel::random(architecture, Vocabulary::numbered(CLASSES - 1)?)?.arrays;
+        let (tape, weights) = (Tape::new(), Weights::loaded(arrays));
+        let net = weights.scope(&tape, Mode::Inference);
+        let inputs = SpadeInputs::new(&tape, maps.len() + 1, CLASSES, &sides);
+
+        let stem = net.at("fc").conv(one_hot(&tape, &maps, 4), 32, Convolution::same(3));
+        let mut pairs = vec![(inputs.conv(&net.at("fc"), 32).port(), stem.port())];
+        for side in sides {
+            let net = net.at("up_3.norm_0");
+            // Unwritten keys are all zero, so both sides get the same noise.
+            let x = |rows: Extent| tape.indices(rows, 1, 2).noise(0, side, side, 4);
+            let hidden =
+                net.at("shared").conv(one_hot(&tape, &maps, side), 8, Convolution::same(3));
+            let plain = net.spade(x(maps.len().into()), hidden.relu(), None);
+            pairs.push((inputs.spade(&net, x(inputs.stem.shape().rows), 8).port(), plain.port()));
+        }
+
+        // Tensor cores take their own way through small unpadded images, and round their operands.
+        let mut options = Options::new(&gpu, Precision::Full);
+        for family in [Family::Register, Family::Matrix] {
+            options.target.family = Some(family);
+            let mut program = tape.compile_with(&gpu, options)?;
+            program.feed(&inputs.ports(), &spade_arrays(&maps, &sides))?;
+            program.run()?;
+            for &(saving, plain) in &pairs {
+                let (saving, plain) = (program.read(saving)?, program.read(plain)?);
+                assert_eq!(saving.len(), plain.len());
+                let tolerance = if family == Family::Matrix { 1e-2 } else { 1e-5 };
+                let is_close = |(a, b): (&f32, &f32)| (a - b).abs() < tolerance;
+                assert!(saving.iter().zip(&plain).all(is_close), "{family:?}");
+            }
+        }
+        Ok(())
+    }
+}

@@ -26,7 +26,7 @@ impl SpadeModel {
                 name if name == "fc.weight" || name.ends_with("shared.weight") => {
                     0.6 * (array.dimensions[2] as f32).sqrt()
                 }
-                "conv_img.weight" => 0.5,
+                "conv_img.weight" => 2.0,
                 _ => 1.4,
             };
             match name.ends_with("weight") {

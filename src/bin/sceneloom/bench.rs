@@ -13,8 +13,8 @@ use crate::Device;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only the workloads whose name contains one of these [default: all, but on a software driver
-    /// not full-size SPADE]
+    /// Only the workloads with these names, or parts of names [default: all, but on a software
+    /// driver not full-size SPADE]
     #[arg(value_name = "NAME")]
     only: Vec<String>,
     /// Whether convolutions may use tensor cores
@@ -47,8 +47,13 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let Arguments { only, precision, profile, json, fixtures, list } = arguments;
     let mut chosen = workloads();
     let names: Vec<String> = chosen.iter().map(|workload| workload.name.clone()).collect();
-    chosen
-        .retain(|workload| only.is_empty() || only.iter().any(|part| workload.name.contains(part)));
+    let selects = |part: &String, name: &String| match names.contains(part) {
+        true => name == part,
+        false => name.contains(part),
+    };
+    chosen.retain(|workload| {
+        only.is_empty() || only.iter().any(|part| selects(part, &workload.name))
+    });
     ensure!(!chosen.is_empty(), "no workload has such a name; there are: {}", names.join(", "));
     if list {
         return Ok(chosen
