@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 pub use self::fixture::Fixture;
-use crate::autograd::{Options, Precision};
+use crate::autograd::{Family, Options, Precision};
 use crate::error::Result;
 use crate::gpu::{Gpu, KernelTime, Program};
 
@@ -20,6 +20,8 @@ pub struct Workload {
     pub name: String,
     /// Whether a software driver would spend minutes on it.
     pub is_heavy: bool,
+    /// The family of all its convolutions, in place of the table's choice.
+    family: Option<Family>,
     build: Box<Build>,
 }
 
@@ -35,11 +37,17 @@ impl Workload {
         name: impl Into<String>,
         build: impl Fn(&Gpu, Options) -> Result<Prepared> + 'static,
     ) -> Self {
-        Self { name: name.into(), is_heavy: false, build: Box::new(build) }
+        Self { name: name.into(), is_heavy: false, family: None, build: Box::new(build) }
+    }
+
+    /// Whether the device has the kernels that the workload is about.
+    pub fn is_offered(&self, options: Options) -> bool {
+        self.family != Some(Family::Matrix) || options.target.device.matrices.is_some()
     }
 
     /// Builds the workload on random data, and runs it once so that nothing is left to compile.
-    pub fn prepare(&self, gpu: &Gpu, options: Options) -> Result<Prepared> {
+    pub fn prepare(&self, gpu: &Gpu, mut options: Options) -> Result<Prepared> {
+        options.target.family = self.family.or(options.target.family);
         let mut prepared = (self.build)(gpu, options)?;
         prepared.time(1)?;
         Ok(prepared)

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::spade_batch::SpadeInputs;
 use super::{Architecture, Model};
 use crate::autograd::{Convolution, Tensor};
 use crate::error::{Result, ensure};
@@ -61,6 +62,11 @@ impl Architecture for SpadeArchitecture {
         let factor = 1 << self.doublings();
         let fits = (1..=2048).contains(&self.size) && self.size.is_multiple_of(factor);
         ensure(fits, "size", &format!("a multiple of {factor}, up to 2048"))
+    }
+
+    fn declare_weights(&self, net: &Scope, classes: usize) {
+        let labels = SpadeInputs::new(net.tape(), 1, classes + 1, &self.sides());
+        self.pictures(|name| net.at(name), &labels);
     }
 }
 

@@ -3,7 +3,6 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::spade_batch::SpadeInputs;
 use super::{Architecture, SpadeArchitecture, SpadeModel};
 use crate::autograd::Tape;
 use crate::error::Result;
@@ -15,8 +14,7 @@ impl SpadeModel {
     pub fn random(architecture: SpadeArchitecture, vocabulary: Vocabulary) -> Result<Self> {
         architecture.validate()?;
         let (tape, weights) = (Tape::new(), Weights::random(0));
-        let inputs = SpadeInputs::new(&tape, 1, vocabulary.len() + 1, &architecture.sides());
-        architecture.pictures(|name| weights.scope(&tape, Mode::Inference).at(name), &inputs);
+        architecture.declare_weights(&weights.scope(&tape, Mode::Inference), vocabulary.len());
 
         let (mut arrays, mut random) = (weights.arrays()?, ChaCha8Rng::seed_from_u64(1));
         for (name, array) in &mut arrays {

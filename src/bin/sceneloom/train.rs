@@ -1,15 +1,16 @@
 //! `sceneloom train`.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{bail, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::bail;
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use sceneloom::autograd::Precision;
-use sceneloom::data::Options;
+use sceneloom::data::{Need, Options};
 use sceneloom::models::{Architecture, Model};
 use sceneloom::train::{
     Checkpoint, LayoutRecipe, Progress, Recipe, RendererRecipe, Run, Settings, Splits, Start,
@@ -113,10 +114,9 @@ impl Arguments {
         saved.data = Options { cache: asked.data.cache.clone(), ..saved.data.clone() };
         let mut comparable = asked;
         comparable.schedule.steps = saved.schedule.steps;
-        ensure!(
-            comparable == *saved,
-            "these settings differ from the run's; --resume needs none but --out"
-        );
+        if let Some(setting) = comparable.first_difference(saved) {
+            bail!("`{setting}` differs from the run's; --resume needs no setting but --out");
+        }
         Ok(Start::Resume(checkpoint))
     }
 }
@@ -131,9 +131,12 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
         arguments.start()?
     };
     let settings = start.settings();
-    let open = |split| {
-        open_split(folder.as_deref(), split, settings.recipe.architecture().size(), &settings.data)
+    let need = match arguments.kind {
+        Kind::Layout => Need::Scenes,
+        Kind::Renderer => Need::Pictures,
     };
+    let size = settings.recipe.architecture().size();
+    let open = |split| open_split(folder.as_deref(), split, size, &settings.data, need);
     let data = Splits { training: open("train")?, validation: open("val")?, folder };
     let gpu = device.open()?;
     eprintln!("{}\nCompiling kernels for {}", data.training.summary(), gpu.adapter());
@@ -142,8 +145,14 @@ fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyho
     run.checkpoint_every =
         arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
     let (done, total) = run.steps();
-    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {per_sec:9!} {eta} {wide_msg}")?;
+    let rate = |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let _ = write!(out, "{:.1} steps/s", state.per_sec());
+    };
+    let style =
+        ProgressStyle::with_template("{bar:24} {pos}/{len}, {rate}, {eta} left  {wide_msg}")?
+            .with_key("rate", rate);
     let bar = ProgressBar::new(total as u64).with_style(style).with_position(done as u64);
+    bar.reset_eta();
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     run.train(&data, |Progress { step, losses, scores }| {
         bar.set_position(step as u64);
