@@ -20,7 +20,7 @@ pub(super) struct Tile {
     invocations: usize,
 }
 
-/// On a software driver every load is slow, and so is every sum that does not fit a register.
+/// On a software driver every load is slow, and so is a loop too long for the instruction cache.
 const SOFTWARE: Tile = Tile {
     run: 5,
     columns: 4,
@@ -32,6 +32,8 @@ const SOFTWARE: Tile = Tile {
 };
 /// With a stride or few columns, a longer run saves more loads than more columns would.
 const SOFTWARE_TALL: Tile = Tile { run: 8, columns: 2, ..SOFTWARE };
+/// With one tap a pixel is used once, and only more columns can pay for loading it.
+const SOFTWARE_WIDE: Tile = Tile { run: 4, columns: 8, weight_run: 4, weight_rows: 4, ..SOFTWARE };
 const GPU: Tile = Tile {
     run: 4,
     columns: 4,
@@ -41,12 +43,13 @@ const GPU: Tile = Tile {
     group: 128,
     invocations: 1 << 16,
 };
-pub(super) const TILES: [Tile; 3] = [SOFTWARE, SOFTWARE_TALL, GPU];
+pub(super) const TILES: [Tile; 4] = [SOFTWARE, GPU, SOFTWARE_TALL, SOFTWARE_WIDE];
 
 fn usual_tile(problem: &Problem, software: bool) -> Tile {
     let quads = problem.positions().capacity() * problem.column_quads();
     match software {
         true if problem.step() > 1 || problem.column_quads() <= 2 => SOFTWARE_TALL,
+        true if problem.taps() == 1 => SOFTWARE_WIDE,
         true => SOFTWARE,
         // A GPU needs many invocations more than it needs large ones.
         false if quads < 4 * GPU.invocations => Tile { run: 1, columns: 1, ..GPU },
