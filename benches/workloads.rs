@@ -12,6 +12,9 @@ fn main() -> sceneloom::Result<()> {
     let options = Options::new(&gpu, Precision::Mixed);
     let mut workloads = workloads();
     workloads.retain(|workload| workload.is_offered(options));
+    // On a software driver, heavy workloads run only if a filter is given to select them.
+    let is_filtered = std::env::args().skip(1).any(|argument| !argument.starts_with('-'));
+    workloads.retain(|workload| !workload.is_heavy || is_filtered || !gpu.capabilities().software);
     // `cargo test --benches` passes no `--bench`, and compiling them all would take minutes.
     if !std::env::args().any(|argument| argument == "--bench") {
         workloads.truncate(1);

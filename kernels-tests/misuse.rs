@@ -56,6 +56,15 @@ const MISTAKES: &[Mistake] = &[
     ("cross_entropy", |x| x.cross_entropy(x.tape().indices(2, 1, 1))),
     ("coverage_loss", |x| x.coverage_loss(Groups(x.tape().indices(2, 1, 2)), 1.into(), 0.4)),
     ("relation_loss", |x| x.relation_loss(x.tape().indices(2, 1, 1), 0.1)),
+    ("pack_colors", |x| x.pack_colors()),
+    ("a filter of", |x| x.tape().indices(2, 4, 6).look_up(x, input(x, [1, 1, 1, 3]))),
+    ("room for 3x3", |x| {
+        x.tape().indices(2, 2, 6).look_up(input(x, [3, 3, 2, 3]), input(x, [1, 1, 1, 3]))
+    }),
+    ("that tile it", |x| {
+        let places = x.tape().indices(2, 1, 1);
+        x.normalize_in_blocks(input(x, [1, 1, 1, 8]), input(x, [5, 4, 4, 8]), places)
+    }),
     ("a modulation", |x| x.normalize(Statistics::Instance, input(x, [1, 1, 1, 6]))),
     ("running moments", |x| x.normalize(Statistics::Fixed(x), input(x, [1, 1, 1, 8]))),
     ("spectral_norm", |x| x.spectral_norm(input(x, [1, 1, 1, 4]))),

@@ -4,7 +4,7 @@ use image::RgbImage;
 
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, RendererModel};
+use crate::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, Renderer};
 use crate::scene::{Graph, Layout, SoftLayout, Vocabulary};
 
 /// Bounds the soft layouts in memory at once. One can take 16 MiB.
@@ -16,10 +16,10 @@ const CHUNK: usize = 16;
 /// # #[cfg(feature = "bundled")] {
 /// use sceneloom::Generator;
 /// use sceneloom::gpu::Gpu;
-/// use sceneloom::models::{Model, NoiseKey};
+/// use sceneloom::models::{Model, NoiseKey, Renderer};
 /// use sceneloom::scene::Graph;
 ///
-/// let (layouts, renderer) = (Model::open("outdoor")?, Model::open("outdoor")?);
+/// let (layouts, renderer) = (Model::open("outdoor")?, Renderer::open("outdoor")?);
 /// let mut generator = Generator::new(&Gpu::new()?, layouts, Some(renderer))?;
 /// let graph = Graph::parse("sky above sea", generator.vocabulary())?;
 /// let samples = generator.generate(&[(&graph, NoiseKey::new(0))])?;
@@ -51,7 +51,7 @@ impl Generator {
     pub const DEFAULT_TRIES: usize = 8;
 
     /// Prepares the models to run on `gpu`.
-    pub fn new(gpu: &Gpu, layouts: LayoutModel, renderer: Option<RendererModel>) -> Result<Self> {
+    pub fn new(gpu: &Gpu, layouts: LayoutModel, renderer: Option<Renderer>) -> Result<Self> {
         let painter = renderer.map(|renderer| Painter::new(gpu, renderer)).transpose()?;
         let size = painter.as_ref().map_or(layouts.architecture.size, Painter::size);
         Ok(Self {

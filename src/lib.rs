@@ -16,6 +16,8 @@ pub mod eval;
 pub mod figure;
 mod generator;
 pub mod gpu;
+#[cfg(feature = "train")]
+pub mod import;
 mod kernels;
 pub mod models;
 pub mod nn;

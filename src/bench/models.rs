@@ -91,7 +91,7 @@ mod generation {
 
     pub(super) fn prepare(gpu: &Gpu, _: Options) -> Result<Prepared> {
         let (layouts, renderer) = models()?;
-        let mut generator = Generator::new(gpu, layouts, Some(renderer))?;
+        let mut generator = Generator::new(gpu, layouts, Some(renderer.into()))?;
         generator.tries = 1;
         let text = "sky above mountain, mountain above field, tree left of mountain";
         let graph = Graph::parse(text, generator.vocabulary())?;

@@ -136,6 +136,12 @@ pub fn read_class_file(path: &Path) -> Result<Vec<Category>> {
     }
 }
 
+/// The classes of a class list, in the order of their ids and without void.
+pub fn read_vocabulary(path: &Path) -> Result<Vocabulary> {
+    let categories = Categories::new(read_class_file(path)?, false, &Options::default());
+    Ok(categories.in_file(path)?.vocabulary)
+}
+
 fn from_json(text: &str) -> serde_json::Result<Vec<Category>> {
     #[derive(Deserialize)]
     struct Wrapped {

@@ -21,9 +21,10 @@ mod splits;
 mod summary;
 
 pub use augment::Augment;
+pub use categories::read_vocabulary;
 pub use dataset::{Dataset, Need, Picture};
 pub use error::{Error, Result};
-pub use formats::read_layout;
+pub use formats::{LabelPixels, read_label_pixels, read_layout};
 pub use options::{Format, Options};
 pub use summary::{SkippedImage, SkippedObject, Summary};
 

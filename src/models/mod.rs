@@ -1,7 +1,8 @@
 //! The networks, their files, and running them.
 //!
 //! A layout model is COLoR (Ivgi and others, 2021): a graph network, then refinement blocks that
-//! grow each object's vector into its layout. A renderer paints a layout with SPADE layers.
+//! grow each object's vector into its layout. A renderer paints a layout with SPADE layers:
+//! either our small network, or the full-size one of SPADE's paper.
 
 mod coordinates;
 mod graph_batch;
@@ -17,6 +18,7 @@ pub(crate) mod pair_discriminator;
 #[cfg(feature = "train")]
 pub(crate) mod patch_discriminator;
 mod picture_batch;
+mod renderer;
 mod renderer_network;
 mod spade_batch;
 mod spade_network;
@@ -35,6 +37,7 @@ pub(crate) use model::{decode, encode};
 pub use noise_key::NoiseKey;
 pub use painter::Painter;
 pub(crate) use picture_batch::{PictureInputs, picture_arrays};
+pub use renderer::Renderer;
 pub use renderer_network::RendererArchitecture;
 pub use spade_network::{SpadeArchitecture, SpadeModel, Upsampling};
 pub use spade_painter::SpadePainter;

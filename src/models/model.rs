@@ -1,5 +1,6 @@
 //! A trained network and its file.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -21,6 +22,8 @@ pub trait Architecture: Clone + PartialEq + Serialize + DeserializeOwned + Send 
     const KIND: &str;
     /// The models of this kind that are built in, by name.
     const BUNDLED: &[(&str, &[u8])] = &[];
+    /// Whether its files round the weights to `f16`.
+    const COMPACT: bool = true;
 
     /// The side of what it makes.
     fn size(&self) -> usize;
@@ -55,7 +58,7 @@ pub(super) fn ensure_gain(gain: f32) -> Result<()> {
 
 /// A network that turns scene graphs into layouts.
 pub type LayoutModel = Model<LayoutArchitecture>;
-/// A network that paints layouts.
+/// A small network that paints layouts.
 pub type RendererModel = Model<RendererArchitecture>;
 
 /// A trained network, with all that is needed to run it.
@@ -75,15 +78,7 @@ pub struct Model<A> {
 impl<A: Architecture> Model<A> {
     /// The bundled model of that name, or else the model in that file.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
-        let path = name.as_ref();
-        if let Some((_, bytes)) = A::BUNDLED.iter().find(|(name, _)| Path::new(name) == path) {
-            return Self::from_bytes(bytes, path);
-        }
-        let bytes = std::fs::read(path).map_err(|error| {
-            let bundled: Vec<&str> = A::BUNDLED.iter().map(|model| model.0).collect();
-            format!("{error}; name a model file, or one of the bundled [{}]", bundled.join(", "))
-        });
-        Self::from_bytes(&bytes.map_err(Error::in_file(path))?, path)
+        Self::from_bytes(&read_model::<A>(name.as_ref())?, name)
     }
 
     /// Reads a model file's bytes. Errors call it `name`.
@@ -105,10 +100,28 @@ impl<A: Architecture> Model<A> {
         weights.unused().map_or(Ok(()), |name| Err(format!("no layer uses `{name}`")))
     }
 
-    /// The bytes of its file, with the weights in `f16`.
+    /// The bytes of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        encode(self, A::KIND, self.arrays.clone(), true)
+        encode(self, A::KIND, self.arrays.clone(), A::COMPACT)
     }
+}
+
+/// The bytes of the bundled model of that name, or else of that file.
+pub(super) fn read_model<A: Architecture>(path: &Path) -> Result<Cow<'static, [u8]>> {
+    if let Some(&(_, bytes)) = A::BUNDLED.iter().find(|(name, _)| Path::new(name) == path) {
+        return Ok(bytes.into());
+    }
+    let bytes = std::fs::read(path).map_err(|error| {
+        let bundled: Vec<&str> = A::BUNDLED.iter().map(|model| model.0).collect();
+        format!("{error}; name a model file, or one of the bundled [{}]", bundled.join(", "))
+    });
+    Ok(bytes.map_err(Error::in_file(path))?.into())
+}
+
+/// The kind that a file says it holds.
+pub(super) fn kind_of(bytes: &[u8]) -> Option<String> {
+    let header: Header = serde_json::from_str(&WeightFile::description_of(bytes).ok()?).ok()?;
+    Some(header.kind)
 }
 
 /// What a file says of itself. It is read alone first, since the rest depends on it.

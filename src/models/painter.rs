@@ -1,11 +1,13 @@
-//! Running a renderer.
+//! Painting layouts with a renderer of either kind.
 
-use image::{Rgb, RgbImage};
+use image::RgbImage;
 
+use super::picture_batch::read_pictures;
 use super::{
-    Architecture, NoiseKey, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
+    Architecture, LabelMap, NoiseKey, PictureInputs, Renderer, RendererArchitecture, RendererModel,
+    SpadePainter, picture_arrays,
 };
-use crate::autograd::{IndexPort, Port, Precision, Tape};
+use crate::autograd::{IndexPort, Options, Port, Precision, Tape};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::{Gpu, Program};
 use crate::nn::{Mode, Weights};
@@ -13,32 +15,37 @@ use crate::scene::{Layout, Vocabulary};
 
 /// Paints layouts with a renderer.
 pub struct Painter {
-    architecture: RendererArchitecture,
     vocabulary: Vocabulary,
-    program: Program,
-    inputs: Vec<IndexPort>,
-    picture: Port,
+    kind: Kind,
+}
+
+enum Kind {
+    Small(SmallPainter),
+    Spade(SpadePainter),
 }
 
 impl Painter {
-    /// Prepares `model` to run on `gpu`.
-    pub fn new(gpu: &Gpu, model: RendererModel) -> Result<Self> {
-        let RendererModel { architecture, vocabulary, arrays, .. } = model;
-        architecture.validate()?;
-        let (tape, weights) = (Tape::new(), Weights::loaded(arrays));
-        let inputs = PictureInputs::new(&tape, 1, vocabulary.len(), &architecture);
-        let picture = architecture.pictures(&weights.scope(&tape, Mode::Inference), &inputs).port();
-        let program = tape.compile(gpu, Precision::Full)?;
-        Ok(Self { architecture, vocabulary, program, inputs: inputs.ports(), picture })
+    /// Prepares `renderer` to run on `gpu`.
+    pub fn new(gpu: &Gpu, renderer: impl Into<Renderer>) -> Result<Self> {
+        let (renderer, options) = (renderer.into(), Options::new(gpu, Precision::Full));
+        let vocabulary = renderer.vocabulary().clone();
+        let kind = match renderer {
+            Renderer::Small(model) => Kind::Small(SmallPainter::new(gpu, model, options)?),
+            Renderer::Spade(model) => Kind::Spade(SpadePainter::new(gpu, model, 1, options)?),
+        };
+        Ok(Self { vocabulary, kind })
     }
 
     /// The side of its pictures.
     pub fn size(&self) -> usize {
-        self.architecture.size
+        match &self.kind {
+            Kind::Small(painter) => painter.architecture.size,
+            Kind::Spade(painter) => painter.size(),
+        }
     }
 
     /// Paints a layout of any size, whose classes are indices into `vocabulary` and are matched to
-    /// the renderer's own by name. The key chooses light, colour and texture.
+    /// the renderer's own by name. For a small renderer, the key chooses light, colour and texture.
     pub fn paint(
         &mut self,
         layout: &Layout,
@@ -52,16 +59,41 @@ impl Painter {
             self.vocabulary.find(name).map_err(|_| Error::Unpaintable(name.into()))
         };
         let classes = layout.classes.iter().map(own_class).collect::<Result<_>>()?;
-        let layout = Layout { classes, ..layout.clone() };
+        let (layout, void) = (Layout { classes, ..layout.clone() }, self.vocabulary.len());
 
-        let batch = picture_arrays(&[(&layout, key)], self.vocabulary.len(), &self.architecture);
+        let mut pictures = match &mut self.kind {
+            Kind::Small(painter) => painter.paint(&layout, void, key)?,
+            Kind::Spade(painter) => {
+                painter.paint(&[LabelMap::of_layout(&layout.resized(painter.size()), void)])?
+            }
+        };
+        Ok(pictures.pop().unwrap_or_default())
+    }
+}
+
+struct SmallPainter {
+    architecture: RendererArchitecture,
+    program: Program,
+    inputs: Vec<IndexPort>,
+    colors: Port,
+}
+
+impl SmallPainter {
+    fn new(gpu: &Gpu, model: RendererModel, options: Options) -> Result<Self> {
+        let RendererModel { architecture, vocabulary, arrays, .. } = model;
+        architecture.validate()?;
+        let (tape, weights) = (Tape::new(), Weights::loaded(arrays));
+        let inputs = PictureInputs::new(&tape, 1, vocabulary.len(), &architecture);
+        let net = weights.scope(&tape, Mode::Inference);
+        let colors = architecture.pictures(&net, &inputs).pack_colors().port();
+        let program = tape.compile_with(gpu, options)?;
+        Ok(Self { architecture, program, inputs: inputs.ports(), colors })
+    }
+
+    fn paint(&mut self, layout: &Layout, void: usize, key: NoiseKey) -> Result<Vec<RgbImage>> {
+        let batch = picture_arrays(&[(layout, key)], void, &self.architecture);
         self.program.feed(&self.inputs, &batch)?;
         self.program.run()?;
-        let values = self.program.read(self.picture)?;
-        let mut picture = RgbImage::new(self.size() as u32, self.size() as u32);
-        for (pixel, color) in picture.pixels_mut().zip(values.as_chunks::<3>().0) {
-            *pixel = Rgb(color.map(|value| (127.5 * value + 128.0) as u8));
-        }
-        Ok(picture)
+        read_pictures(&self.program, self.colors)
     }
 }

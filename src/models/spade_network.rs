@@ -47,6 +47,8 @@ impl Default for SpadeArchitecture {
 
 impl Architecture for SpadeArchitecture {
     const KIND: &str = "SPADE generator";
+    /// Its weights come from elsewhere, and should paint what they did there.
+    const COMPACT: bool = false;
 
     fn size(&self) -> usize {
         self.size
@@ -57,11 +59,12 @@ impl Architecture for SpadeArchitecture {
     }
 
     fn validate(&self) -> Result<()> {
-        ensure((2..=256).contains(&self.ngf), "ngf", "from 2 to 256")?;
+        let least = if self.upsampling == Upsampling::Most { 2 } else { 1 };
+        ensure((least..=256).contains(&self.ngf), "ngf", &format!("from {least} to 256"))?;
         ensure((1..=4096).contains(&self.hidden), "hidden", "from 1 to 4096")?;
         let factor = 1 << self.doublings();
-        let fits = (1..=2048).contains(&self.size) && self.size.is_multiple_of(factor);
-        ensure(fits, "size", &format!("a multiple of {factor}, up to 2048"))
+        let fits = (1..=1024).contains(&self.size) && self.size.is_multiple_of(factor);
+        ensure(fits, "size", &format!("a multiple of {factor}, up to 1024"))
     }
 
     fn declare_weights(&self, net: &Scope, classes: usize) {
@@ -79,17 +82,18 @@ pub(super) trait Labels<'t> {
     fn spade(&self, net: &Scope<'t>, x: Tensor<'t>, hidden: usize) -> Tensor<'t>;
 }
 
-pub(super) struct Block {
+/// A residual block.
+pub(crate) struct Block {
     pub name: &'static str,
     /// Whether the map doubles before it.
     doubles: bool,
-    channels: usize,
+    pub channels: usize,
 }
 
 const THREE_BY_THREE: Convolution = Convolution::same(3);
 
 impl SpadeArchitecture {
-    pub(super) fn blocks(&self) -> Vec<Block> {
+    pub(crate) fn blocks(&self) -> Vec<Block> {
         let block = |name, doubles, channels| Block { name, doubles, channels };
         let mut blocks = vec![
             block("head_0", false, 16 * self.ngf),

@@ -11,12 +11,12 @@ use crate::autograd::{IndexPort, Options, Port, Tape};
 use crate::error::{Result, ensure};
 use crate::gpu::{self, Gpu, Program};
 use crate::nn::{Mode, Weights};
-use crate::scene::Vocabulary;
 
 /// Paints label maps with a full-size SPADE generator.
 pub struct SpadePainter {
     architecture: SpadeArchitecture,
-    vocabulary: Vocabulary,
+    /// The class of unlabeled pixels, which is the last.
+    unlabeled: usize,
     program: Program,
     inputs: Vec<IndexPort>,
     colors: Port,
@@ -34,18 +34,17 @@ impl SpadePainter {
         };
         let weights: BTreeMap<_, _> = architecture.parts().into_iter().map(own_weights).collect();
 
-        let mut batch = batch.max(1);
+        let (unlabeled, mut batch) = (vocabulary.len(), batch.max(1));
         loop {
             let tape = Tape::new();
-            let inputs =
-                SpadeInputs::new(&tape, batch, vocabulary.len() + 1, &architecture.sides());
+            let inputs = SpadeInputs::new(&tape, batch, unlabeled + 1, &architecture.sides());
             let part = |name: &str| weights[name].scope(&tape, Mode::Inference).at(name);
             let colors = architecture.pictures(part, &inputs).pack_colors().port();
             match tape.compile_with(gpu, options) {
                 Err(gpu::Error::TooLarge { .. }) if batch > 1 => batch /= 2,
                 compiled => {
                     let (program, inputs) = (compiled?, inputs.ports());
-                    return Ok(Self { architecture, vocabulary, program, inputs, colors });
+                    return Ok(Self { architecture, unlabeled, program, inputs, colors });
                 }
             }
         }
@@ -56,15 +55,10 @@ impl SpadePainter {
         self.architecture.size
     }
 
-    /// The classes that it knows.
-    pub fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
-    }
-
     /// Paints any number of maps. Their edges have the trained width if they have its size.
     pub fn paint(&mut self, maps: &[LabelMap]) -> Result<Vec<RgbImage>> {
         let largest = maps.iter().filter_map(|map| map.tokens.iter().copied().max()).max();
-        let known = largest.is_none_or(|token| token as usize / 2 <= self.vocabulary.len());
+        let known = largest.is_none_or(|token| token as usize / 2 <= self.unlabeled);
         ensure(known, "classes", "indices into the generator's vocabulary, or one past its last")?;
 
         let mut pictures = Vec::with_capacity(maps.len());

@@ -43,9 +43,7 @@ const DESCRIPTION_KEY: &str = "sceneloom";
 impl WeightFile {
     /// Reads a safetensors file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-        let metadata = SafeTensors::read_metadata(bytes)?.1;
-        let description =
-            metadata.metadata().as_ref().and_then(|entries| entries.get(DESCRIPTION_KEY));
+        let description = Self::description_of(bytes)?;
         let arrays = SafeTensors::deserialize(bytes)?.tensors().into_iter().map(|(name, view)| {
             let values: Vec<f32> = match view.dtype() {
                 Dtype::F32 => {
@@ -65,10 +63,14 @@ impl WeightFile {
             }
             Ok((name, Array { dimensions: view.shape().to_vec(), values }))
         });
-        Ok(Self {
-            arrays: arrays.collect::<Result<_, _>>()?,
-            description: description.cloned().unwrap_or_default(),
-        })
+        Ok(Self { arrays: arrays.collect::<Result<_, _>>()?, description })
+    }
+
+    /// Reads a safetensors file's description alone.
+    pub fn description_of(bytes: &[u8]) -> Result<String, FileError> {
+        let metadata = SafeTensors::read_metadata(bytes)?.1;
+        let entry = metadata.metadata().as_ref().and_then(|entries| entries.get(DESCRIPTION_KEY));
+        Ok(entry.cloned().unwrap_or_default())
     }
 
     /// Writes a safetensors file. With `compact`, arrays are `f16`, except any too large for it.

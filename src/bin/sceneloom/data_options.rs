@@ -42,12 +42,8 @@ pub struct DataOptions {
     /// The label maps' class list, in place of the one in the folder
     #[arg(long, value_name = "FILE")]
     class_file: Option<PathBuf>,
-    /// What to add to a label map's value to get the category id [default: by format]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    id_offset: Option<i32>,
-    /// A label map value that means void, besides an unclaimed 0 or 255
-    #[arg(long, value_name = "N")]
-    void_value: Option<u32>,
+    #[command(flatten)]
+    legend: LegendOptions,
     /// The share of images to hold out where the data has no val split [default: 0.1]
     #[arg(long, value_name = "SHARE")]
     val_share: Option<f32>,
@@ -65,6 +61,7 @@ pub struct DataOptions {
 impl DataOptions {
     /// `base` with what the command line changes, and with the user's cache unless that is refused.
     pub fn apply(&self, base: Options) -> Options {
+        let base = self.legend.apply(base);
         let users_cache = || Some(dirs::cache_dir()?.join("sceneloom").join("scenes"));
         Options {
             format: self.format.or(base.format),
@@ -78,8 +75,6 @@ impl DataOptions {
             keep_without_stuff: self.keep_without_stuff || base.keep_without_stuff,
             image_list: self.image_list.clone().or(base.image_list),
             class_file: self.class_file.clone().or(base.class_file),
-            id_offset: self.id_offset.or(base.id_offset),
-            void_value: self.void_value.or(base.void_value),
             val_share: self.val_share.unwrap_or(base.val_share),
             split_seed: self.split_seed.unwrap_or(base.split_seed),
             cache: self
@@ -88,6 +83,29 @@ impl DataOptions {
                 .or(base.cache)
                 .or_else(users_cache)
                 .filter(|_| !self.no_cache),
+            ..base
+        }
+    }
+}
+
+/// The [`Options`] that say what a label map's values mean.
+#[derive(clap::Args)]
+pub struct LegendOptions {
+    /// What to add to a label map's value to get the category id [default: by format]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    id_offset: Option<i32>,
+    /// A label map value that means void, besides an unclaimed 0 or 255
+    #[arg(long, value_name = "N")]
+    void_value: Option<u32>,
+}
+
+impl LegendOptions {
+    /// `base` with what the command line changes.
+    pub fn apply(&self, base: Options) -> Options {
+        Options {
+            id_offset: self.id_offset.or(base.id_offset),
+            void_value: self.void_value.or(base.void_value),
+            ..base
         }
     }
 }

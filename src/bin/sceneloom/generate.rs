@@ -10,7 +10,7 @@ use image::{EncodableLayout, ImageBuffer, PixelWithColorType};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use sceneloom::figure::{Tile, sheet};
-use sceneloom::models::{LayoutModel, NoiseKey, RendererModel};
+use sceneloom::models::{LayoutModel, NoiseKey, Renderer};
 use sceneloom::scene::{Graph, Vocabulary};
 use sceneloom::{Error, Generator, Sample};
 
@@ -53,7 +53,7 @@ pub struct Arguments {
     out: Option<PathBuf>,
 }
 
-fn up_to(most: u64) -> RangedU64ValueParser<usize> {
+pub fn up_to(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
 }
 
@@ -130,14 +130,13 @@ fn choose_renderer(
     arguments: &Arguments,
     classes: &BTreeSet<usize>,
     vocabulary: &Vocabulary,
-) -> anyhow::Result<Option<RendererModel>> {
+) -> anyhow::Result<Option<Renderer>> {
     if arguments.no_image {
         return Ok(None);
     }
-    let renderer =
-        RendererModel::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
+    let renderer = Renderer::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
     let mut names = classes.iter().map(|&class| vocabulary.name(class));
-    match names.find(|name| renderer.vocabulary.find(name).is_err()) {
+    match names.find(|name| renderer.vocabulary().find(name).is_err()) {
         None => Ok(Some(renderer)),
         Some(name) if arguments.renderer.is_some() => Err(Error::Unpaintable(name.into()).into()),
         Some(name) => {
@@ -192,7 +191,7 @@ fn write(
     sample.picture.as_ref().map_or(Ok(layout), |picture| save(picture, path("png")))
 }
 
-fn save<P: PixelWithColorType>(
+pub fn save<P: PixelWithColorType>(
     image: &ImageBuffer<P, Vec<P::Subpixel>>,
     path: PathBuf,
 ) -> anyhow::Result<PathBuf>

@@ -5,7 +5,9 @@ mod data_options;
 mod devices;
 mod eval;
 mod generate;
+mod import;
 mod inspect;
+mod render;
 mod train;
 
 use std::io;
@@ -40,12 +42,16 @@ impl Device {
 enum Command {
     /// Turn scene graphs into layouts and pictures
     Generate(generate::Arguments),
+    /// Paint a label map
+    Render(render::Arguments),
     /// Train a layout model or a renderer
     Train(train::Arguments),
     /// Score a layout model on a data set
     Eval(eval::Arguments),
     /// Show what a data set holds, and what a model will see of it
     Inspect(inspect::Arguments),
+    /// Turn a SPADE generator's PyTorch checkpoint into a renderer
+    Import(import::Arguments),
     /// Time the kernels and the models
     Bench(bench::Arguments),
     /// List the adapters
@@ -56,9 +62,11 @@ fn main() -> ExitCode {
     let Arguments { command, device } = Arguments::parse();
     let outcome = match command {
         Command::Generate(arguments) => generate::run(arguments, &device),
+        Command::Render(arguments) => render::run(arguments, &device),
         Command::Train(arguments) => train::run(arguments, &device),
         Command::Eval(arguments) => eval::run(arguments, &device),
         Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Import(arguments) => import::run(arguments),
         Command::Bench(arguments) => bench::run(arguments, &device),
         Command::Devices(arguments) => devices::run(arguments, &device),
     };

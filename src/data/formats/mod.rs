@@ -5,7 +5,7 @@ mod label_image;
 mod label_maps;
 mod source;
 
-pub use label_maps::read_layout;
+pub use label_maps::{LabelPixels, read_label_pixels, read_layout};
 pub use source::Source;
 
 use super::photos::Photo;

@@ -2,44 +2,21 @@
 
 mod legend;
 mod pieces;
+mod single;
 mod spade;
 
 use std::path::{Path, PathBuf};
 
 use self::legend::Legend;
+pub use self::single::{LabelPixels, read_label_pixels, read_layout};
 use super::label_image::LabelImage;
 use super::{Catalog, Entry, Reader};
-use crate::data::categories::{Categories, Category, read_class_file};
+use crate::data::categories::{Categories, read_class_file};
 use crate::data::error::InFile;
 use crate::data::folder::{ImageIndex, Place, has_extension, stem_of};
-use crate::data::paint::paint_all;
 use crate::data::photos::Photo;
-use crate::data::segment::{Labels, check_size};
+use crate::data::segment::Labels;
 use crate::data::{Error, Options, Result, Summary};
-use crate::scene::{Layout, Vocabulary};
-
-/// Reads one label map, and its instance map if there is one, as a layout of all its objects.
-///
-/// The map's values or colours are those of `vocabulary`'s classes, under the same rules as in a
-/// folder of label maps. Of `options`, the id offset and the void value apply.
-pub fn read_layout(
-    labels: &Path,
-    instances: Option<&Path>,
-    vocabulary: &Vocabulary,
-    size: usize,
-    options: &Options,
-) -> Result<Layout> {
-    check_size(size)?;
-    let list = vocabulary.classes().iter().map(Category::from).collect();
-    let categories = Categories::new(list, false, options).in_file(labels)?;
-    let legend = Legend::new(categories, &[labels], options)?;
-    let own = &legend.categories.vocabulary;
-    let mut layout = paint_all(&read_labels(labels, instances, &legend, size)?, own, size);
-    for class in &mut layout.classes {
-        *class = vocabulary.find(own.name(*class))?;
-    }
-    Ok(layout)
-}
 
 pub struct LabelMaps<'a> {
     catalog: Catalog,
@@ -121,11 +98,15 @@ fn read_labels(
 ) -> Result<Labels> {
     let image = LabelImage::read(map)?;
     let classes = legend.classify(&image).in_file(map)?;
-    let read = |path| LabelImage::read_matching(path, image.shape, "its label map");
-    let mut instances = instances.map(read).transpose()?.map(|image| image.values);
+    let mut instances = read_instances(instances, &image)?;
     let Categories { vocabulary, coco_stuff, .. } = &legend.categories;
     if let Some(instances) = instances.as_mut().filter(|_| *coco_stuff) {
         *instances = spade::realigned(&classes, instances, image.shape[0], vocabulary);
     }
     Ok(pieces::find_objects(&classes, instances.as_deref(), image.shape, vocabulary, size))
+}
+
+fn read_instances(path: Option<&Path>, labels: &LabelImage) -> Result<Option<Vec<u32>>> {
+    let read = |path| LabelImage::read_matching(path, labels.shape, "its label map");
+    Ok(path.map(read).transpose()?.map(|image| image.values))
 }

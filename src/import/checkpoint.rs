@@ -1,0 +1,62 @@
+//! A checkpoint's tensors, each taken once and in the shape that its layer needs.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use half::{bf16, f16};
+use pytorch_reader::{DType, PytorchReader, Tensor};
+
+/// What is wrong with a checkpoint. The caller adds the file's name.
+pub(super) type Result<T> = std::result::Result<T, String>;
+
+pub(super) struct Checkpoint(BTreeMap<String, Tensor>);
+
+impl Checkpoint {
+    pub fn open(path: &Path) -> Result<Self> {
+        std::fs::metadata(path).map_err(|error| error.to_string())?;
+        let reader = PytorchReader::new(path).map_err(damaged)?;
+        Ok(Self(reader.into_tensors().into_iter().collect()))
+    }
+
+    /// The one network that has a tensor named `landmark`, without the prefix that a wrapper such
+    /// as `DataParallel` gives its names.
+    pub fn network_with(self, landmark: &str) -> Option<Self> {
+        let prefix = self.0.keys().find_map(|name| name.strip_suffix(landmark))?.to_owned();
+        let own = |(name, tensor): (String, _)| Some((name.strip_prefix(&prefix)?.into(), tensor));
+        Some(Self(self.0.into_iter().filter_map(own).collect()))
+    }
+
+    pub fn shape(&self, name: &str) -> Option<&[usize]> {
+        self.0.get(name).map(Tensor::shape)
+    }
+
+    /// The values of a tensor, which must have this shape.
+    pub fn take(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        let tensor = self.0.remove(name).ok_or_else(|| format!("it has no tensor `{name}`"))?;
+        if tensor.shape() != shape {
+            return Err(format!("`{name}` is {:?}, and its layer needs {shape:?}", tensor.shape()));
+        }
+        let bytes = tensor.read().map_err(damaged)?;
+        Ok(match tensor.dtype() {
+            DType::F32 => decode(&bytes, f32::from_le_bytes),
+            DType::F16 => decode(&bytes, |bytes| f16::from_le_bytes(bytes).into()),
+            DType::BF16 => decode(&bytes, |bytes| bf16::from_le_bytes(bytes).into()),
+            DType::F64 => decode(&bytes, |bytes| f64::from_le_bytes(bytes) as f32),
+            other => return Err(format!("`{name}` holds {other:?}, not floating-point values")),
+        })
+    }
+
+    /// Fails if a tensor is left, since the network would compute something else without it.
+    pub fn finish(self) -> Result<()> {
+        let left = self.0.keys().find(|name| !name.ends_with("num_batches_tracked"));
+        left.map_or(Ok(()), |name| Err(format!("it has the tensor `{name}`, which no layer uses")))
+    }
+}
+
+fn decode<const N: usize>(bytes: &[u8], value: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+    bytes.as_chunks().0.iter().copied().map(value).collect()
+}
+
+fn damaged(error: impl std::fmt::Display) -> String {
+    format!("it is damaged, cut short or not a PyTorch checkpoint ({error})")
+}

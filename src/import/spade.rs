@@ -1,0 +1,241 @@
+//! SPADE generators, as their authors' code saves them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::checkpoint::{Checkpoint, Result};
+use super::coco_stuff;
+use crate::Error;
+use crate::models::{Architecture, SpadeArchitecture, SpadeModel, Upsampling};
+use crate::nn::Array;
+use crate::scene::Vocabulary;
+
+/// What a checkpoint's shapes cannot tell. The default is SPADE's setting for COCO-Stuff.
+#[derive(Clone, Debug)]
+pub struct SpadeOptions {
+    /// The classes, in the order of their channels. Without them, 182 classes are COCO-Stuff's, and
+    /// any other count is numbered from 0.
+    pub classes: Option<Vocabulary>,
+    /// Whether a channel for unlabeled pixels follows the classes.
+    pub unlabeled: bool,
+    /// Whether the last channel marks the edges between instances.
+    pub edges: bool,
+    /// Without it, the least that the checkpoint's blocks allow.
+    pub upsampling: Option<Upsampling>,
+    /// The side of the pictures that it was trained on.
+    pub size: usize,
+}
+
+impl Default for SpadeOptions {
+    fn default() -> Self {
+        let size = SpadeArchitecture::default().size;
+        Self { classes: None, unlabeled: true, edges: true, upsampling: None, size }
+    }
+}
+
+/// Reads a generator's checkpoint, with its architecture taken from the tensors' shapes.
+pub fn import_spade(path: &Path, options: &SpadeOptions) -> crate::Result<SpadeModel> {
+    convert(path, options).map_err(Error::in_file(path))
+}
+
+fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
+    let checkpoint = Checkpoint::open(path)?.network_with(FIRST_HIDDEN).ok_or(
+        "it holds no SPADE generator; the generator's file has a name like latest_net_G.pth",
+    )?;
+    let (architecture, label_channels) = architecture(&checkpoint, options)?;
+    let vocabulary = vocabulary(label_channels, options)?;
+    let mut converter = Converter { checkpoint, options, label_channels, arrays: BTreeMap::new() };
+    converter.generator(&architecture)?;
+
+    let Converter { checkpoint, arrays, .. } = converter;
+    checkpoint.finish()?;
+    if let Some((name, _)) = arrays.iter().find(|(_, a)| a.values.iter().any(|v| !v.is_finite())) {
+        return Err(format!("`{name}` has values that are not finite"));
+    }
+    Ok(SpadeModel { architecture, vocabulary, class_counts: Vec::new(), arrays })
+}
+
+const FIRST_HIDDEN: &str = "head_0.norm_0.mlp_shared.0.weight";
+
+/// With the channels of its label maps.
+fn architecture(
+    checkpoint: &Checkpoint,
+    options: &SpadeOptions,
+) -> Result<(SpadeArchitecture, usize)> {
+    let (ngf, hidden, channels) = match ["fc.weight", FIRST_HIDDEN].map(|n| checkpoint.shape(n)) {
+        [Some(&[widest, channels, 3, 3]), Some(&[hidden, _, 3, 3])] => {
+            (widest / 16, hidden, channels)
+        }
+        [Some([_, _]), _] => {
+            return Err("it starts from a style vector (--use_vae), which is not supported".into());
+        }
+        _ => return Err(format!("`fc.weight` and `{FIRST_HIDDEN}` are not both 3x3 filters")),
+    };
+    let has_last_block = checkpoint.shape("up_4.conv_0.bias").is_some();
+    let least = if has_last_block { Upsampling::Most } else { Upsampling::Normal };
+    let upsampling = options.upsampling.unwrap_or(least);
+    if has_last_block != (upsampling == Upsampling::Most) {
+        return Err("--upsampling is `most` if, and only if, there is a block `up_4`".into());
+    }
+    let architecture = SpadeArchitecture { size: options.size, ngf, hidden, upsampling };
+    architecture.validate().map_err(|error| error.to_string())?;
+    Ok((architecture, channels))
+}
+
+fn vocabulary(label_channels: usize, options: &SpadeOptions) -> Result<Vocabulary> {
+    let others = usize::from(options.unlabeled) + usize::from(options.edges);
+    let count = label_channels.saturating_sub(others);
+    let vocabulary = match &options.classes {
+        Some(classes) if classes.len() != count => {
+            return Err(format!(
+                "its {label_channels} input channels leave {count} for classes, and the list has {} \
+                 apart from void; see --no-unlabeled and --no-edges",
+                classes.len()
+            ));
+        }
+        Some(classes) => Ok(classes.clone()),
+        None if count == coco_stuff::CLASSES => coco_stuff::vocabulary(),
+        None => Vocabulary::numbered(count),
+    };
+    vocabulary.map_err(|error| error.to_string())
+}
+
+/// Moves tensors from a checkpoint to the arrays that our layers ask for.
+struct Converter<'a> {
+    checkpoint: Checkpoint,
+    options: &'a SpadeOptions,
+    label_channels: usize,
+    arrays: BTreeMap<String, Array>,
+}
+
+impl Converter<'_> {
+    fn generator(&mut self, architecture: &SpadeArchitecture) -> Result<()> {
+        let (mut inputs, hidden) = (16 * architecture.ngf, architecture.hidden);
+        self.label_conv("fc", "fc", inputs)?;
+        for block in architecture.blocks() {
+            let (name, outputs) = (|layer| format!("{}.{layer}", block.name), block.channels);
+            self.spade(&name("norm_0"), hidden, inputs)?;
+            self.conv(&name("conv_0"), inputs, outputs)?;
+            self.spade(&name("norm_1"), hidden, outputs)?;
+            self.conv(&name("conv_1"), outputs, outputs)?;
+            if inputs != outputs {
+                self.spade(&name("norm_s"), hidden, inputs)?;
+                let filter = self.filter(&name("conv_s"), 1, inputs, outputs)?;
+                self.arrays.insert(name("conv_s.weight"), filter);
+            }
+            inputs = outputs;
+        }
+        self.conv("conv_img", inputs, 3)
+    }
+
+    fn conv(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<()> {
+        let layer = self.layer(name, inputs, outputs)?;
+        self.add(name, layer);
+        Ok(())
+    }
+
+    /// A convolution of the label map. Ours always has channels for unlabeled pixels and for edges,
+    /// so those that the checkpoint lacks get weights of zero.
+    fn label_conv(&mut self, source: &str, name: &str, outputs: usize) -> Result<()> {
+        let [filter, bias] = self.layer(source, self.label_channels, outputs)?;
+        let SpadeOptions { unlabeled, edges, .. } = *self.options;
+        let zeros_unless = |present: bool| vec![0.0; if present { 0 } else { outputs }];
+        let taps = filter.values.chunks(self.label_channels * outputs).flat_map(|tap| {
+            let (labels, edge) = tap.split_at(tap.len() - usize::from(edges) * outputs);
+            [labels, &zeros_unless(unlabeled), edge, &zeros_unless(edges)].concat()
+        });
+        let values: Vec<f32> = taps.collect();
+        let dimensions = vec![3, 3, values.len() / (9 * outputs), outputs];
+        self.add(name, [Array { dimensions, values }, bias]);
+        Ok(())
+    }
+
+    /// Scale and shift become one convolution.
+    fn spade(&mut self, name: &str, hidden: usize, channels: usize) -> Result<()> {
+        let part = |part| format!("{name}.{part}");
+        self.label_conv(&part("mlp_shared.0"), &part("shared"), hidden)?;
+        let gamma = self.layer(&part("mlp_gamma"), hidden, channels)?;
+        let beta = self.layer(&part("mlp_beta"), hidden, channels)?;
+        self.add(name, [0, 1].map(|index| paired(&gamma[index], &beta[index], channels)));
+
+        let mean = self.vector(&part("param_free_norm.running_mean"), channels)?;
+        let variance = self.vector(&part("param_free_norm.running_var"), channels)?;
+        self.arrays.insert(part("moments"), paired(&mean, &variance, channels));
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str, [filter, bias]: [Array; 2]) {
+        self.arrays.extend([(format!("{name}.weight"), filter), (format!("{name}.bias"), bias)]);
+    }
+
+    /// A 3x3 filter and its bias.
+    fn layer(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<[Array; 2]> {
+        let filter = self.filter(name, 3, inputs, outputs)?;
+        Ok([filter, self.vector(&format!("{name}.bias"), outputs)?])
+    }
+
+    fn vector(&mut self, name: &str, length: usize) -> Result<Array> {
+        Ok(Array {
+            dimensions: vec![1, 1, 1, length],
+            values: self.checkpoint.take(name, &[length])?,
+        })
+    }
+
+    /// A filter with its channels last, and any spectral norm folded in.
+    fn filter(&mut self, name: &str, side: usize, inputs: usize, outputs: usize) -> Result<Array> {
+        let (shape, taps) = ([outputs, inputs, side, side], side * side);
+        let is_spectral = self.checkpoint.shape(&format!("{name}.weight_orig")).is_some();
+        let mut take =
+            |part, shape: &[usize]| self.checkpoint.take(&format!("{name}.{part}"), shape);
+        let matrix = take(if is_spectral { "weight_orig" } else { "weight" }, &shape)?;
+        let rows: Vec<&[f32]> = matrix.chunks(inputs * taps).collect();
+        let mut sigma = 1.0;
+        if is_spectral {
+            // At inference PyTorch makes no power iteration, and takes u and v as they were stored.
+            let (u, v) = (take("weight_u", &[outputs])?, take("weight_v", &[inputs * taps])?);
+            let projected: Vec<f32> = rows.iter().map(|row| dot(row, &v)).collect();
+            sigma = dot(&u, &projected);
+        }
+        let columns = (0..taps).flat_map(|tap| (0..inputs).map(move |input| input * taps + tap));
+        let values = columns.flat_map(|column| rows.iter().map(move |row| row[column] / sigma));
+        Ok(Array { dimensions: vec![side, side, inputs, outputs], values: values.collect() })
+    }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>() as f32
+}
+
+/// Two arrays side by side, as [`paired_channels`](crate::autograd::Shape::paired_channels).
+fn paired(first: &Array, second: &Array, channels: usize) -> Array {
+    let padding = vec![0.0; channels.next_multiple_of(4) - channels];
+    let pixels = first.values.chunks(channels).zip(second.values.chunks(channels));
+    let values = pixels.flat_map(|(a, b)| [a, &padding, b, &padding].concat()).collect();
+    Array {
+        dimensions: [&first.dimensions[..3], &[2 * channels.next_multiple_of(4)]].concat(),
+        values,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_are_coco_stuffs_if_there_are_182_and_else_numbered() -> Result<()> {
+        let coco = vocabulary(184, &SpadeOptions::default())?;
+        let facts =
+            [0, 90, 91, 181].map(|index| &coco.classes()[index]).map(|c| (c.id, &*c.name, c.thing));
+        let expected = [
+            (1, "person", true),
+            (91, "hair brush", true),
+            (92, "banner", false),
+            (182, "wood", false),
+        ];
+        assert_eq!((coco.len(), facts), (182, expected));
+
+        let others = vocabulary(184, &SpadeOptions { edges: false, ..SpadeOptions::default() })?;
+        assert_eq!((others.len(), others.name(0), others.name(182)), (183, "0", "182"));
+        Ok(())
+    }
+}

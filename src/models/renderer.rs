@@ -1,0 +1,50 @@
+//! A renderer of either kind.
+
+use std::path::Path;
+
+use super::model::{kind_of, read_model};
+use super::{
+    Architecture, Model, RendererArchitecture, RendererModel, SpadeArchitecture, SpadeModel,
+};
+use crate::error::Result;
+use crate::scene::Vocabulary;
+
+/// A network that paints layouts.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Renderer {
+    /// The kind that `train renderer` makes.
+    Small(RendererModel),
+    /// A full-size SPADE generator, as `import` makes them.
+    Spade(SpadeModel),
+}
+
+impl Renderer {
+    /// The bundled renderer of that name, or else the one in that file.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let bytes = read_model::<RendererArchitecture>(name.as_ref())?;
+        match kind_of(&bytes).as_deref() {
+            Some(SpadeArchitecture::KIND) => Model::from_bytes(&bytes, name).map(Self::Spade),
+            _ => Model::from_bytes(&bytes, name).map(Self::Small),
+        }
+    }
+
+    /// The classes that it knows.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        match self {
+            Self::Small(model) => &model.vocabulary,
+            Self::Spade(model) => &model.vocabulary,
+        }
+    }
+}
+
+impl From<RendererModel> for Renderer {
+    fn from(model: RendererModel) -> Self {
+        Self::Small(model)
+    }
+}
+
+impl From<SpadeModel> for Renderer {
+    fn from(model: SpadeModel) -> Self {
+        Self::Spade(model)
+    }
+}
