@@ -156,3 +156,46 @@ impl SpadeArchitecture {
         net.at("conv_1").conv(spade("norm_1", x).leaky_relu(), channels, THREE_BY_THREE) + shortcut
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::autograd::{Options, Precision, Tape, Target};
+    use crate::gpu::Capabilities;
+    use crate::nn::{Mode, Weights};
+
+    #[test]
+    fn more_upsampling_starts_from_a_smaller_map() {
+        let sides = |upsampling| SpadeArchitecture { upsampling, ..Default::default() }.sides();
+        assert_eq!(sides(Upsampling::Normal), [8, 16, 32, 64, 128, 256]);
+        assert_eq!([Upsampling::More, Upsampling::Most].map(|more| sides(more)[0]), [4, 2]);
+    }
+
+    #[test]
+    fn the_published_generator_fits_the_limits_that_every_device_has() -> Result<()> {
+        let (architecture, limits) = (SpadeArchitecture::default(), wgpu::Limits::default());
+        let (tape, parts) = (Tape::new(), architecture.parts());
+        let weights: BTreeMap<_, _> =
+            parts.into_iter().map(|part| (part, Weights::random(0))).collect();
+        let labels = SpadeInputs::new(&tape, 1, 183, &architecture.sides());
+        architecture.pictures(|part| weights[part].scope(&tape, Mode::Inference), &labels).port();
+        for software in [false, true] {
+            let target = Target::new(Capabilities { software, matrices: None }, Precision::Full);
+            let plan = tape.plan(Options { target, fuse: true, audit: false })?;
+            plan.check_sizes(limits.max_storage_buffer_binding_size)?;
+        }
+
+        let mut parameters = 0;
+        for part in weights.values() {
+            let arrays = part.arrays()?;
+            let learned = arrays.iter().filter(|(name, _)| !name.ends_with("moments"));
+            let count: usize = learned.map(|(_, array)| array.values.len()).sum();
+            assert!(4 * count < limits.max_buffer_size as usize);
+            parameters += count;
+        }
+        assert_eq!(parameters, 97_480_899);
+        Ok(())
+    }
+}

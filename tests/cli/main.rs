@@ -11,6 +11,8 @@ mod file_format;
 mod generate;
 mod inspect;
 mod real_data;
+mod render;
 mod reports;
 mod resume;
+mod spade;
 mod train;
