@@ -47,6 +47,8 @@ impl Default for SpadeArchitecture {
 
 impl Architecture for SpadeArchitecture {
     const KIND: &str = "SPADE generator";
+    /// Its weights come from elsewhere, and should paint what they did there.
+    const COMPACT: bool = false;
 
     fn size(&self) -> usize {
         self.size
@@ -57,11 +59,12 @@ impl Architecture for SpadeArchitecture {
     }
 
     fn validate(&self) -> Result<()> {
-        ensure((2..=256).contains(&self.ngf), "ngf", "from 2 to 256")?;
+        let least = if self.upsampling == Upsampling::Most { 2 } else { 1 };
+        ensure((least..=256).contains(&self.ngf), "ngf", &format!("from {least} to 256"))?;
         ensure((1..=4096).contains(&self.hidden), "hidden", "from 1 to 4096")?;
         let factor = 1 << self.doublings();
-        let fits = (1..=2048).contains(&self.size) && self.size.is_multiple_of(factor);
-        ensure(fits, "size", &format!("a multiple of {factor}, up to 2048"))
+        let fits = (1..=1024).contains(&self.size) && self.size.is_multiple_of(factor);
+        ensure(fits, "size", &format!("a multiple of {factor}, up to 1024"))
     }
 
     fn declare_weights(&self, net: &Scope, classes: usize) {
@@ -79,17 +82,18 @@ pub(super) trait Labels<'t> {
     fn spade(&self, net: &Scope<'t>, x: Tensor<'t>, hidden: usize) -> Tensor<'t>;
 }
 
-pub(super) struct Block {
+/// A residual block.
+pub(crate) struct Block {
     pub name: &'static str,
     /// Whether the map doubles before it.
     doubles: bool,
-    channels: usize,
+    pub channels: usize,
 }
 
 const THREE_BY_THREE: Convolution = Convolution::same(3);
 
 impl SpadeArchitecture {
-    pub(super) fn blocks(&self) -> Vec<Block> {
+    pub(crate) fn blocks(&self) -> Vec<Block> {
         let block = |name, doubles, channels| Block { name, doubles, channels };
         let mut blocks = vec![
             block("head_0", false, 16 * self.ngf),
@@ -150,5 +154,48 @@ impl SpadeArchitecture {
         };
         let x = net.at("conv_0").conv(spade("norm_0", x).leaky_relu(), channels, THREE_BY_THREE);
         net.at("conv_1").conv(spade("norm_1", x).leaky_relu(), channels, THREE_BY_THREE) + shortcut
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::autograd::{Options, Precision, Tape, Target};
+    use crate::gpu::Capabilities;
+    use crate::nn::{Mode, Weights};
+
+    #[test]
+    fn more_upsampling_starts_from_a_smaller_map() {
+        let sides = |upsampling| SpadeArchitecture { upsampling, ..Default::default() }.sides();
+        assert_eq!(sides(Upsampling::Normal), [8, 16, 32, 64, 128, 256]);
+        assert_eq!([Upsampling::More, Upsampling::Most].map(|more| sides(more)[0]), [4, 2]);
+    }
+
+    #[test]
+    fn the_published_generator_fits_the_limits_that_every_device_has() -> Result<()> {
+        let (architecture, limits) = (SpadeArchitecture::default(), wgpu::Limits::default());
+        let (tape, parts) = (Tape::new(), architecture.parts());
+        let weights: BTreeMap<_, _> =
+            parts.into_iter().map(|part| (part, Weights::random(0))).collect();
+        let labels = SpadeInputs::new(&tape, 1, 183, &architecture.sides());
+        architecture.pictures(|part| weights[part].scope(&tape, Mode::Inference), &labels).port();
+        for software in [false, true] {
+            let target = Target::new(Capabilities { software, matrices: None }, Precision::Full);
+            let plan = tape.plan(Options { target, fuse: true, audit: false })?;
+            plan.check_sizes(limits.max_storage_buffer_binding_size)?;
+        }
+
+        let mut parameters = 0;
+        for part in weights.values() {
+            let arrays = part.arrays()?;
+            let learned = arrays.iter().filter(|(name, _)| !name.ends_with("moments"));
+            let count: usize = learned.map(|(_, array)| array.values.len()).sum();
+            assert!(4 * count < limits.max_buffer_size as usize);
+            parameters += count;
+        }
+        assert_eq!(parameters, 97_480_899);
+        Ok(())
     }
 }
