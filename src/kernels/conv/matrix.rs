@@ -112,6 +112,8 @@ impl Patches {
             Pass::WeightGradient => {
                 self.all_cells().capacity() * 10 <= self.problem.positions().capacity() * 13
             }
+            // Few results with long sums need those split, which only the product does.
+            _ if self.cell_values >= 512 && self.problem.positions().capacity() <= 1024 => false,
             // Wide cells make many chunks, and the product hides the wait for each better.
             _ => self.problem.step() == 1 || self.cell_values <= 128,
         }

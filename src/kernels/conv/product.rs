@@ -28,6 +28,8 @@ impl Tile {
 pub(super) const BUSY: usize = 256;
 /// A split shorter than this many steps does not pay for its share of the final sum.
 const LEAST_STEPS: usize = 4;
+/// Past this many terms, a large tile with a split sum reads less memory than a small one without.
+const LONG_SUM: usize = 4096;
 
 pub(super) struct Product {
     rows: Extent,
@@ -64,7 +66,11 @@ impl Product {
     /// The forced tile, or the first that is filled and keeps the device busy, or else the last.
     pub fn choose(&self, tiles: &[Tile], forced: Option<usize>) -> Tile {
         let suits = |&&tile: &&Tile| {
-            let splits = if self.is_weight_gradient { self.splits(tile) } else { 1 };
+            let splits = if self.is_weight_gradient || self.depth > LONG_SUM {
+                self.splits(tile)
+            } else {
+                1
+            };
             tile.is_filled_by(self.columns) && self.tiles(tile) * splits >= BUSY
         };
         let chosen =
