@@ -1,4 +1,4 @@
-// Changes of resolution by a whole factor. Each entry point's gradient is its neighbour.
+// Changes of resolution by a whole FACTOR. Each entry point's gradient is its neighbour.
 
 #include epilogue
 
@@ -8,7 +8,6 @@ struct Params {
     // Of the output, or for `maximum_gradient` of `upstream`.
     height: u32,
     width: u32,
-    factor: u32,
     scale: f32,
 }
 
@@ -42,16 +41,12 @@ fn output_size() -> vec2u {
     return vec2u(params.width, params.height);
 }
 
-fn shrunk(size: vec2u) -> vec2u {
-    return vec2u(divide(size.x, params.factor).quotient, divide(size.y, params.factor).quotient);
-}
-
 @compute @workgroup_size(GROUP)
 fn repeat(at: Invocation) {
     let index = item_index(at);
     if index < params.items {
         let place = place_of(index);
-        emit(index, params.scale * clamped(place, vec2i(shrunk(place.pixel)), shrunk(output_size())));
+        emit(index, params.scale * clamped(place, vec2i(place.pixel / FACTOR), output_size() / FACTOR));
     }
 }
 
@@ -63,10 +58,10 @@ fn pool(at: Invocation) {
     }
     let place = place_of(index);
     var sum = vec4f();
-    for (var dy = 0u; dy < params.factor; dy++) {
-        for (var dx = 0u; dx < params.factor; dx++) {
-            let pixel = place.pixel * params.factor + vec2u(dx, dy);
-            sum += clamped(place, vec2i(pixel), output_size() * params.factor);
+    for (var dy = 0u; dy < FACTOR; dy++) {
+        let first = quad_index(place, place.pixel * FACTOR + vec2u(0u, dy), output_size() * FACTOR);
+        for (var dx = 0u; dx < FACTOR; dx++) {
+            sum += x[first + dx * params.quads];
         }
     }
     emit(index, params.scale * sum);

@@ -174,7 +174,7 @@ impl Runner for Computation {
 }
 
 fn traffic(passes: usize, shape: Shape) -> Work {
-    Work { flops: None, bytes: Some((4 * passes * shape.values().capacity()) as f64) }
+    Work { bytes: Some((4 * passes * shape.values().capacity()) as f64), ..Work::default() }
 }
 
 /// The workload that computes the tensor which `record` gives.
@@ -198,7 +198,14 @@ fn fma_ceiling() -> Workload {
     of_tensor("fma-ceiling", |inputs, software| {
         let shape = Shape::vectors(if software { 1 << 13 } else { 1 << 20 }, 4);
         let (result, flops) = inputs.random(shape).fma_ceiling(256);
-        (result, Work { flops: Some(flops as f64 * shape.values().capacity() as f64), bytes: None })
+        (
+            result,
+            Work {
+                flops: Some(flops as f64 * shape.values().capacity() as f64),
+                bytes: None,
+                is_peak: true,
+            },
+        )
     })
 }
 
@@ -225,7 +232,7 @@ fn convolution(
         let positions = if transposed { x } else { y }.shape().pixels().capacity();
         let flops = 2.0 * positions as f64 * filter.shape().values().capacity() as f64;
         let result = [None, Some(x), Some(filter)][pass].map_or(y, |by| inputs.gradient(y, by));
-        (result, Work { flops: Some(flops), bytes: None })
+        (result, Work { flops: Some(flops), ..Work::default() })
     })
 }
 

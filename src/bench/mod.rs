@@ -65,6 +65,8 @@ struct Work {
     flops: Option<f64>,
     /// The least that it must read and write.
     bytes: Option<f64>,
+    /// Whether it stands for the most that the device can do, and not for what it usually does.
+    is_peak: bool,
 }
 
 trait Runner {
@@ -105,6 +107,8 @@ pub struct Measurement {
 }
 
 const SAMPLES: usize = 5;
+/// Clocks take a while to rise, and a software driver's threads to spread over the cores.
+const PEAK_SAMPLES: usize = 50;
 const SAMPLE_TIME: Duration = Duration::from_millis(40);
 const MOST_RUNS: usize = 1000;
 
@@ -121,15 +125,18 @@ impl Prepared {
         Ok(start.elapsed())
     }
 
-    /// The median of five samples, each of enough runs to last about 40 ms.
+    /// The median of five samples, each of enough runs to last about 40 ms. The ceiling is the
+    /// best of fifty.
     pub fn measure(&mut self) -> Result<Measurement> {
         let mut times = 1;
         while times < MOST_RUNS && self.time(times)? < SAMPLE_TIME / 2 {
             times *= 2;
         }
-        let mut samples = (0..SAMPLES).map(|_| self.time(times)).collect::<Result<Vec<_>>>()?;
+        let (count, rank) =
+            if self.work.is_peak { (PEAK_SAMPLES, 0) } else { (SAMPLES, SAMPLES / 2) };
+        let mut samples = (0..count).map(|_| self.time(times)).collect::<Result<Vec<_>>>()?;
         samples.sort();
-        let seconds = samples[SAMPLES / 2].as_secs_f64() / times as f64;
+        let seconds = samples[rank].as_secs_f64() / times as f64;
         let program = self.runner.program();
         Ok(Measurement {
             ms: 1e3 * seconds,

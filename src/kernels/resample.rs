@@ -34,7 +34,7 @@ impl Kernel {
                 .parameter("quads", walked.pixel_quads())
                 .parameter("height", walked.height)
                 .parameter("width", walked.width)
-                .parameter("factor", input.width.max(output.width) / input.width.min(output.width))
+                .constant("FACTOR", input.width.max(output.width) / input.width.min(output.width))
                 .parameter("scale", scale)
                 .for_each(walked.quads()),
         );
