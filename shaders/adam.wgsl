@@ -41,19 +41,12 @@ const EPSILON = 1e-8;
 const STEPS_BEFORE_GROWTH = 1000.0;
 const LARGEST_SCALE = 16777216.0;
 
-// Starting an invocation costs a software driver as much as a quad does, so each takes QUADS.
-fn nth_quad(at: Invocation, nth: u32) -> u32 {
-    return (group_index(at) * QUADS + nth) * GROUP + at.lane;
-}
-
 @compute @workgroup_size(GROUP)
 fn inspect(at: Invocation) {
-    for (var nth = 0u; nth < QUADS; nth++) {
-        let gradient = gradients[min(nth_quad(at, nth), params.items - 1u)];
-        // A square that overflows would spoil the second moment for good.
-        if !is_finite(gradient * gradient) {
-            atomicStore(&state.overflowed, 1u);
-        }
+    let index = item_index(at);
+    // A square that overflows would spoil the second moment for good.
+    if index < params.items && !is_finite(gradients[index] * gradients[index]) {
+        atomicStore(&state.overflowed, 1u);
     }
 }
 
@@ -87,14 +80,10 @@ fn advance() {
 
 @compute @workgroup_size(GROUP)
 fn update(at: Invocation) {
-    for (var nth = 0u; nth < QUADS; nth++) {
-        if nth_quad(at, nth) < params.items && state.gradient_scale != 0.0 {
-            update_quad(nth_quad(at, nth));
-        }
+    let index = item_index(at);
+    if index >= params.items || state.gradient_scale == 0.0 {
+        return;
     }
-}
-
-fn update_quad(index: u32) {
     let gradient = gradients[index] * state.gradient_scale;
     let first = decayed(first_moments[index], gradient, params.first_decay);
     let second = decayed(second_moments[index], gradient * gradient, params.second_decay);

@@ -1,7 +1,6 @@
 //! The optimiser's step.
 
 use super::Job;
-use crate::gpu::Launch;
 
 /// Inputs: state, learning rate, gradients, weights, first and second moments, and the average if
 /// one is kept.
@@ -30,22 +29,16 @@ const INPUTS: [&str; 7] = [
 impl Settings {
     pub(super) fn launch(self, job: &mut Job) {
         let quads = job.input(2).quads();
-        let per_invocation = if job.target.device.software { 8 } else { 1 };
         for (entry, items) in [("inspect", quads), ("advance", 1.into()), ("update", quads)] {
             let mut launch = job
                 .launch("adam", entry, &INPUTS)
                 .constant("AVERAGES", job.inputs.len() == INPUTS.len())
-                .constant("QUADS", per_invocation)
                 .parameter("first_decay", self.betas[0])
                 .parameter("second_decay", self.betas[1])
                 .parameter("average_decay", self.average_decay)
                 .parameter("scale_growth", if self.adapts_loss_scale { 2.0 } else { 1.0 });
             launch.label = format!("{} weights", job.input(2).words());
-            job.push(launch.parameter("items", items).grid(
-                items,
-                Launch::GROUP * per_invocation,
-                1,
-            ));
+            job.push(launch.for_each(items));
         }
     }
 }
