@@ -95,7 +95,6 @@ impl Recipe for LayoutRecipe {
         ("default", include_str!("recipes/layout-default.toml")),
         ("paper", include_str!("recipes/layout-paper.toml")),
         ("outdoor", include_str!("recipes/layout-outdoor.toml")),
-        ("coco", include_str!("recipes/layout-coco.toml")),
     ];
 
     fn architecture(&self) -> &LayoutArchitecture {

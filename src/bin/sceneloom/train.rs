@@ -33,7 +33,7 @@ pub struct Arguments {
     kind: Kind,
     /// The data set's folder [default: built-in scenes]
     data: Option<PathBuf>,
-    /// A built-in recipe (default, outdoor, and for layouts paper and coco) or a TOML file [default: default]
+    /// A built-in recipe (default, outdoor, and for layouts paper) or a TOML file [default: default]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
     /// The side of the layouts or pictures: 32, 64, 128 or 256 [default: the recipe's]
