@@ -34,12 +34,18 @@ pub(super) struct Fingerprint {
     vocabulary: Vocabulary,
     objects_by_class: BTreeMap<String, usize>,
     scenes: usize,
+    pictures: usize,
 }
 
 impl Fingerprint {
     pub fn of(data: &Dataset) -> Self {
         let objects_by_class = data.summary().classes.clone();
-        Self { vocabulary: data.vocabulary().clone(), objects_by_class, scenes: data.len() }
+        Self {
+            vocabulary: data.vocabulary().clone(),
+            objects_by_class,
+            scenes: data.len(),
+            pictures: data.picture_count(),
+        }
     }
 }
 

@@ -62,13 +62,13 @@ fn init_starts_from_a_models_architecture_and_weights() {
 #[test]
 fn a_renderer_needs_pictures_but_no_scenes() {
     let desk = Desk::new();
-    desk.write_stripes("train", &[1, 2], &[1, 2]);
+    desk.write_stripes("train", &[2], &[2]);
     desk.write_stripes("val", &[2], &[2]);
     desk.refuses(&format!("{TRAIN_LAYOUT} data"), "too few objects");
     desk.run(&format!("{TRAIN_RENDERER} data --steps 1 --out run"));
     let renderer = RendererModel::open(desk.path("run/model.safetensors")).unwrap();
     assert_eq!(renderer.vocabulary.len(), 4);
 
-    desk.write_stripes("train", &[3], &[3]);
+    desk.write_stripes("train", &[1], &[1]);
     desk.refuses("train renderer --resume --out run", "`DATA` must be what the run began with");
 }
