@@ -7,6 +7,8 @@
 
 pub mod autograd;
 #[cfg(feature = "train")]
+pub mod baselines;
+#[cfg(feature = "train")]
 pub mod bench;
 #[cfg(feature = "train")]
 pub mod data;
@@ -26,7 +28,7 @@ pub mod scene;
 pub mod train;
 
 pub use error::{Error, Result};
-pub use generator::{Generator, Sample};
+pub use generator::*;
 
 /// Settings under which a property test tries the same cases on every run.
 #[cfg(test)]

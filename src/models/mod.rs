@@ -5,12 +5,12 @@
 //! either our small network, or the full-size one of SPADE's paper.
 
 mod coordinates;
-mod graph_batch;
-mod graph_network;
+pub(crate) mod graph_batch;
+pub(crate) mod graph_network;
 mod label_map;
 mod layout_network;
 mod layout_sampler;
-mod model;
+pub(crate) mod model;
 mod noise_key;
 mod painter;
 #[cfg(feature = "train")]

@@ -38,11 +38,11 @@ pub trait Architecture: Clone + PartialEq + Serialize + DeserializeOwned + Send 
     fn declare_weights(&self, net: &Scope, classes: usize);
 }
 
-pub(super) fn ensure_size(size: usize) -> Result<()> {
+pub(crate) fn ensure_size(size: usize) -> Result<()> {
     ensure([32, 64, 128, 256].contains(&size), "size", "32, 64, 128 or 256")
 }
 
-pub(super) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
+pub(crate) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
     let fits = |width: &usize| (4..=4096).contains(width) && width.is_multiple_of(4);
     ensure(
         !widths.is_empty() && widths.iter().all(fits),
@@ -52,7 +52,7 @@ pub(super) fn ensure_widths(setting: &str, widths: &[usize]) -> Result<()> {
 }
 
 #[cfg(feature = "train")]
-pub(super) fn ensure_gain(gain: f32) -> Result<()> {
+pub(crate) fn ensure_gain(gain: f32) -> Result<()> {
     ensure((0.1..=10.0).contains(&gain), "discriminator.gain", "from 0.1 to 10")
 }
 
@@ -107,7 +107,7 @@ impl<A: Architecture> Model<A> {
 }
 
 /// The bytes of the bundled model of that name, or else of that file.
-pub(super) fn read_model<A: Architecture>(path: &Path) -> Result<Cow<'static, [u8]>> {
+pub(crate) fn read_model<A: Architecture>(path: &Path) -> Result<Cow<'static, [u8]>> {
     if let Some(&(_, bytes)) = A::BUNDLED.iter().find(|(name, _)| Path::new(name) == path) {
         return Ok(bytes.into());
     }
@@ -119,7 +119,7 @@ pub(super) fn read_model<A: Architecture>(path: &Path) -> Result<Cow<'static, [u
 }
 
 /// The kind that a file says it holds.
-pub(super) fn kind_of(bytes: &[u8]) -> Option<String> {
+pub(crate) fn kind_of(bytes: &[u8]) -> Option<String> {
     let header: Header = serde_json::from_str(&WeightFile::description_of(bytes).ok()?).ok()?;
     Some(header.kind)
 }

@@ -5,9 +5,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::recipe::ensure_weights;
-use super::trainer::{Batch, Game, Networks};
-use super::{PairDiscriminator, Recipe, Settings};
+use super::{Batch, Game, Networks, PairDiscriminator, Recipe, Settings, ensure_weights};
 use crate::autograd::Verdict::{Fake, Real};
 use crate::data::{Dataset, Need};
 use crate::error::{Result, ensure};
@@ -94,6 +92,8 @@ impl Recipe for LayoutRecipe {
     const BUILT_IN: &[(&str, &str)] = &[
         ("default", include_str!("recipes/layout-default.toml")),
         ("paper", include_str!("recipes/layout-paper.toml")),
+        ("no-discriminator", include_str!("recipes/layout-no-discriminator.toml")),
+        ("no-l1", include_str!("recipes/layout-no-l1.toml")),
         ("outdoor", include_str!("recipes/layout-outdoor.toml")),
     ];
 

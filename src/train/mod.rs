@@ -10,6 +10,7 @@ mod prefetch;
 mod recipe;
 mod renderer;
 mod run;
+mod spade;
 mod trainer;
 
 pub use checkpoint::Checkpoint;
@@ -17,7 +18,13 @@ pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
 pub use recipe::{Recipe, Schedule, Settings};
 pub use renderer::{RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
+#[allow(unused_imports)]
+pub use spade::*;
 pub use trainer::{Batch, Trainer};
+pub(crate) use {
+    recipe::ensure_weights,
+    trainer::{Game, Networks},
+};
 
 pub use crate::models::pair_discriminator::PairDiscriminator;
 pub use crate::models::patch_discriminator::PatchDiscriminator;

@@ -158,7 +158,7 @@ impl<R: Recipe> Settings<R> {
     }
 }
 
-pub(super) fn ensure_weights(weights: &[f32]) -> Result<()> {
+pub(crate) fn ensure_weights(weights: &[f32]) -> Result<()> {
     let usable = weights.iter().all(|weight| (0.0..1e6).contains(weight));
     ensure(
         usable && weights.iter().any(|&weight| weight > 0.0),

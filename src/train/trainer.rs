@@ -16,17 +16,17 @@ pub struct Networks<'t> {
 }
 
 /// A named part of a loss, and its weight.
-pub(super) type Term<'t> = (&'static str, f32, Tensor<'t>);
+pub(crate) type Term<'t> = (&'static str, f32, Tensor<'t>);
 
 /// What a recipe records.
 pub struct Game<'t> {
-    pub(super) inputs: Vec<IndexPort>,
+    pub(crate) inputs: Vec<IndexPort>,
     /// The generator's loss, then the discriminator's.
-    pub(super) losses: [Vec<Term<'t>>; 2],
+    pub(crate) losses: [Vec<Term<'t>>; 2],
 }
 
 /// The data of one step, ready to upload.
-pub struct Batch(pub(super) Vec<Vec<u32>>);
+pub struct Batch(pub(crate) Vec<Vec<u32>>);
 
 impl Batch {
     pub(crate) fn arrays(&self) -> &[Vec<u32>] {

@@ -4,15 +4,22 @@
 //! all tests use the two tiny recipes in `tests/fixtures`, or the models made by them.
 
 mod bad_input;
+mod baselines;
 #[path = "../common/mod.rs"]
 mod common;
 mod desk;
+mod exports;
+mod faults;
 mod file_format;
 mod generate;
 mod inspect;
+mod metrics;
+mod parallel;
 mod real_data;
 mod render;
 mod reports;
 mod resume;
 mod spade;
+mod spade_training;
+mod steering;
 mod train;

@@ -1,0 +1,1 @@
+//! The two models that COLoR is compared with: SG2Im and Grid2Im.

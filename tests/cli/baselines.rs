@@ -1,0 +1,1 @@
+//! SG2Im and Grid2Im.

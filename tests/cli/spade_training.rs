@@ -1,0 +1,1 @@
+//! Training SPADE as published.

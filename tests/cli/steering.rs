@@ -1,0 +1,1 @@
+//! Pinning, keeping and editing layouts.
