@@ -31,7 +31,7 @@ mod tape;
 
 pub use check::{FamilyCheck, check_families};
 pub use lower::Options;
-pub use ops::{Groups, Statistics, Verdict};
+pub use ops::*;
 pub use port::{IndexPort, Port};
 pub use tape::{Indices, Tape, Tensor};
 
