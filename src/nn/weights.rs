@@ -7,7 +7,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::{Array, Init};
+use super::{Array, Init, Scope};
 use crate::autograd::Shape;
 use crate::gpu::{Error, Result, Storage};
 
@@ -130,6 +130,14 @@ impl Weights {
 
     fn table(&self) -> MutexGuard<'_, Table> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Scope<'_> {
+    /// Whether the weights have a tensor of this full name, whether or not a layer has asked for it.
+    pub fn holds(&self, name: &str) -> bool {
+        let table = self.binding.weights.table();
+        table.entries.contains_key(name) || table.loaded.contains_key(name)
     }
 }
 

@@ -6,6 +6,7 @@
 mod checkpoint;
 mod folder;
 mod layout;
+mod patch_distance;
 mod prefetch;
 mod recipe;
 mod renderer;
@@ -15,6 +16,7 @@ mod trainer;
 
 pub use checkpoint::Checkpoint;
 pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
+pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings};
 pub use renderer::{RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};

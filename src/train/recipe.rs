@@ -14,7 +14,7 @@ use crate::error::{Error, Result, ensure};
 use crate::gpu::Gpu;
 use crate::models::{Architecture, Model, NoiseKey};
 use crate::nn::Array;
-use crate::scene::read_text;
+use crate::scene::{Vocabulary, read_text};
 
 /// What one kind of model needs to be trained. The loop does the rest.
 pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync {
@@ -36,6 +36,22 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     #[doc(hidden)]
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {
         Ok(BTreeMap::new())
+    }
+
+    /// The generator's weights as the model's file holds them, from those that training keeps.
+    #[doc(hidden)]
+    fn saved_weights(arrays: BTreeMap<String, Array>) -> BTreeMap<String, Array> {
+        arrays
+    }
+
+    /// The weights with which training on `vocabulary` starts from `model`.
+    #[doc(hidden)]
+    fn initial_weights(
+        model: Model<Self::Architecture>,
+        vocabulary: &Vocabulary,
+    ) -> Result<BTreeMap<String, Array>> {
+        ensure(model.vocabulary == *vocabulary, "--init", "a model of the data's classes")?;
+        Ok(model.arrays)
     }
 
     /// Records the forward pass and the losses.

@@ -88,10 +88,10 @@ impl<R: Recipe> Run<R> {
         let trainer = match start {
             Start::Fresh(settings) => build(settings, None)?,
             Start::From(settings, model) => {
-                ensure(model.vocabulary == *vocabulary, "--init", "a model of the data's classes")?;
                 let same_shape = model.architecture == *settings.recipe.architecture();
+                let initial = R::initial_weights(model, vocabulary)?;
                 ensure(same_shape, "--init", "a model of the run's size and architecture")?;
-                build(settings, Some(model.arrays))?
+                build(settings, Some(initial))?
             }
             Start::Resume(Checkpoint { settings, fingerprint, arrays, .. }) => {
                 ensure(
@@ -172,7 +172,7 @@ impl<R: Recipe> Run<R> {
                 .iter()
                 .map(|c| counts.get(&c.name).copied().unwrap_or(0))
                 .collect(),
-            arrays: self.trainer.average()?,
+            arrays: R::saved_weights(self.trainer.average()?),
         };
         let fingerprint = Fingerprint::of(&data.training);
         let checkpoint = Checkpoint {
