@@ -6,10 +6,12 @@ use std::path::Path;
 use half::{bf16, f16};
 use pytorch_reader::{DType, PytorchReader, Tensor};
 
-/// What is wrong with a checkpoint. The caller adds the file's name.
-pub(super) type Result<T> = std::result::Result<T, String>;
+use crate::nn::Array;
 
-pub(super) struct Checkpoint(BTreeMap<String, Tensor>);
+/// What is wrong with a checkpoint. The caller adds the file's name.
+pub(crate) type Result<T> = std::result::Result<T, String>;
+
+pub(crate) struct Checkpoint(BTreeMap<String, Tensor>);
 
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Self> {
@@ -44,6 +46,18 @@ impl Checkpoint {
             DType::F64 => decode(&bytes, |bytes| f64::from_le_bytes(bytes) as f32),
             other => return Err(format!("`{name}` holds {other:?}, not floating-point values")),
         })
+    }
+
+    /// Every floating-point tensor, under PyTorch's name and with its dimensions.
+    pub fn into_arrays(mut self) -> Result<BTreeMap<String, Array>> {
+        let is_float = |dtype| matches!(dtype, DType::F16 | DType::BF16 | DType::F32 | DType::F64);
+        let floats = self.0.iter().filter(|(_, tensor)| is_float(tensor.dtype()));
+        let shapes: Vec<_> = floats.map(|(name, t)| (name.clone(), t.shape().to_vec())).collect();
+        let array = |(name, dimensions): (String, Vec<usize>)| {
+            let values = self.take(&name, &dimensions)?;
+            Ok((name, Array { dimensions, values }))
+        };
+        shapes.into_iter().map(array).collect()
     }
 
     /// Fails if a tensor is left, since the network would compute something else without it.
