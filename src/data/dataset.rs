@@ -24,6 +24,8 @@ const MIN_STORED_SIZE: usize = 128;
 const SLIVER_RATIO: usize = 400;
 /// How many crops are tried for one that shows two objects.
 const CROP_TRIES: usize = 4;
+/// How many scenes are drawn in search of one with a photo, before taking the first that has one.
+const PHOTO_TRIES: usize = 1000;
 
 /// A photo with everything that is labelled in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -148,6 +150,23 @@ impl Dataset {
     pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
         let scene = unpack(&self.contents.scenes[rng.random_range(0..self.len())].layout, augment);
         random_view(&scene, rng, size, augment).1
+    }
+
+    /// A random view of a random scene that has a photo, and the same view of that photo.
+    pub fn sample_scene(
+        &self,
+        rng: &mut impl Rng,
+        size: usize,
+        augment: &Augment,
+    ) -> Result<Picture> {
+        self.ensure(Need::Scenes)?;
+        let scenes = &self.contents.scenes;
+        let drawn = (0..PHOTO_TRIES).map(|_| &scenes[rng.random_range(0..scenes.len())]);
+        let found = drawn.chain(scenes).find_map(|scene| Some((scene, scene.picture?)));
+        let (scene, picture) =
+            found.ok_or_else(|| Error::NoPictures(self.summary().split.clone()))?;
+        let (window, layout) = random_view(&unpack(&scene.layout, augment), rng, size, augment);
+        Ok(Picture { layout, ..self.view(picture, window, size, augment)? })
     }
 
     /// The number of pictures, which is 0 for data without photos.

@@ -11,7 +11,7 @@ use crate::scene::{Graph, Relation};
 
 /// The relation of a link to a dummy.
 const IN_IMAGE: usize = Relation::ALL.len();
-pub(super) const LINK_KINDS: usize = IN_IMAGE + 1;
+pub(crate) const LINK_KINDS: usize = IN_IMAGE + 1;
 
 /// The most that a program can take in one run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,19 @@ pub(crate) struct Capacity {
     pub graphs: usize,
     pub objects: usize,
     pub edges: usize,
+}
+
+/// Which pairs of objects exchange messages. By default there are no sets of them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pairing {
+    sets: usize,
+    sampled: Option<usize>,
+}
+
+impl From<&LayoutArchitecture> for Pairing {
+    fn from(architecture: &LayoutArchitecture) -> Self {
+        Self { sets: architecture.pair_sets(), sampled: architecture.partners }
+    }
 }
 
 pub(crate) struct GraphInputs<'t> {
@@ -34,7 +47,7 @@ pub(crate) struct GraphInputs<'t> {
 }
 
 impl<'t> GraphInputs<'t> {
-    pub fn new(tape: &'t Tape, capacity: Capacity, architecture: &LayoutArchitecture) -> Self {
+    pub fn new(tape: &'t Tape, capacity: Capacity, pairing: impl Into<Pairing>) -> Self {
         let objects = tape.rows(capacity.objects);
         let nodes = tape.rows(capacity.objects + capacity.graphs);
         let links = tape.rows(capacity.edges + capacity.objects);
@@ -45,7 +58,7 @@ impl<'t> GraphInputs<'t> {
             link_ends: tape.indices(links, 1, 2),
             object_nodes: tape.indices(objects, 1, 1),
             scenes: Groups(tape.indices(objects, 1, 2)),
-            partners: (0..architecture.pair_sets()).map(|_| tape.indices(objects, 1, 4)).collect(),
+            partners: (0..pairing.into().sets).map(|_| tape.indices(objects, 1, 4)).collect(),
         }
     }
 
@@ -72,13 +85,9 @@ pub(crate) struct GraphBatch {
 
 impl GraphBatch {
     /// The graphs must be valid for a vocabulary of `classes`.
-    pub fn new(
-        graphs: &[(&Graph, NoiseKey)],
-        classes: usize,
-        architecture: &LayoutArchitecture,
-    ) -> Self {
-        let mut batch =
-            Self { partners: vec![Vec::new(); architecture.pair_sets()], ..Self::default() };
+    pub fn new(graphs: &[(&Graph, NoiseKey)], classes: usize, pairing: impl Into<Pairing>) -> Self {
+        let Pairing { sets, sampled } = pairing.into();
+        let mut batch = Self { partners: vec![Vec::new(); sets], ..Self::default() };
         let mut spans = Vec::new();
         for &(graph, key) in graphs {
             let (first, count) = (batch.node_classes.len(), graph.objects.len());
@@ -93,11 +102,7 @@ impl GraphBatch {
                 batch.add_link(first + edge.subject, edge.relation.index(), first + edge.object);
             }
             for (set, partners) in (0..).zip(&mut batch.partners) {
-                partners.extend(partner_masks(
-                    count,
-                    architecture.partners,
-                    key.child(u64::MAX - set),
-                ));
+                partners.extend(partner_masks(count, sampled, key.child(u64::MAX - set)));
             }
             spans.push((first..first + count, key));
         }
