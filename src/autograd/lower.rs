@@ -1,9 +1,11 @@
 //! From a tape to a plan, and on to a program.
 
+use super::fusion::Step;
 use super::tape::{Node, Op};
 use super::{Precision, Tape, Target, check, fusion};
 use crate::gpu::{Error, Gpu, Home, Plan, Program, Result, Slot};
-use crate::kernels::{Job, Operand};
+use crate::kernels::conv::Pass;
+use crate::kernels::{Job, Kernel, Operand, gather};
 
 /// Control over compilation, for tests and measurements.
 #[derive(Clone, Copy, Debug)]
@@ -52,8 +54,8 @@ impl Tape {
 
     /// The buffers and launches that the program would have. This needs no device.
     pub fn plan(&self, options: Options) -> Result<Plan> {
-        self.check()?;
         let nodes = self.nodes.borrow();
+        self.check()?;
         let steps = fusion::schedule(&nodes, options.fuse);
         let counters = self.counters.borrow().clone();
         let mut plan = Plan { origin: self.origin, counters, ..Plan::default() };
@@ -71,6 +73,7 @@ impl Tape {
         plan.check_sizes(u64::MAX)?;
         for (id, step) in steps.iter().enumerate() {
             let Some(step) = step else { continue };
+            let first = plan.launches.len();
             step.kernel.launch(&mut Job {
                 plan: &mut plan,
                 target: &options.target,
@@ -78,9 +81,24 @@ impl Tape {
                 output: Operand { slot: Slot(id), shape: step.shape },
                 epilogue: &step.epilogue,
             });
+            plan.launches[first..].iter_mut().take(1).for_each(|launch| launch.flops = flops(step));
         }
+        plan.check_counters()?;
         Ok(plan)
     }
+}
+
+/// The arithmetic of the kernels that do far more of it than they read values.
+fn flops(step: &Step) -> f64 {
+    let input = |index: usize| step.inputs[index].shape;
+    let (pixels, terms) = match step.kernel {
+        Kernel::Conv(_, Pass::Forward) => (step.shape, input(1)),
+        Kernel::Conv(_, Pass::Transposed) => (input(0), input(1)),
+        Kernel::Conv(_, Pass::WeightGradient) => (input(1), step.shape),
+        Kernel::Gather(gather::Kernel::Scatter { .. }) => (input(0), step.shape),
+        _ => return 0.0,
+    };
+    2.0 * pixels.pixels().capacity() as f64 * terms.words() as f64
 }
 
 fn name(node: &Node) -> String {

@@ -32,7 +32,7 @@ mod tape;
 pub use check::{FamilyCheck, check_families};
 pub use lower::Options;
 pub use ops::*;
-pub use port::{IndexPort, Port};
+pub use port::{IndexPort, Port, Reading};
 pub use tape::{Indices, Tape, Tensor};
 
 pub use crate::kernels::{Activation, Convolution, Family, Precision, Shape, Target};

@@ -1,18 +1,16 @@
 //! The record of a computation, and handles to its values.
 
-use std::cell::RefCell;
-
-use crate::gpu::{Error, Extent, Home, Origin, Slot, Storage};
-use crate::kernels::{Activation, Kernel, Operand, Shape};
+use crate::gpu::{Error, Extent, Home, Origin, Slot, Storage, SyncCell, check_buffer, wgpu};
+use crate::kernels::{Activation, Kernel, Operand, Shape, elementwise};
 
 /// A list of operations, in the order that they will run.
 #[derive(Default)]
 pub struct Tape {
     pub(super) origin: Origin,
     /// A node's number is also its slot in the plan.
-    pub(super) nodes: RefCell<Vec<Node>>,
-    pub(super) counters: RefCell<Vec<usize>>,
-    pub(super) mistake: RefCell<Option<Error>>,
+    pub(super) nodes: SyncCell<Vec<Node>>,
+    pub(super) counters: SyncCell<Vec<usize>>,
+    pub(super) mistake: SyncCell<Option<Error>>,
 }
 
 #[derive(Clone)]
@@ -67,7 +65,7 @@ impl Tape {
     pub fn rows(&self, capacity: usize) -> Extent {
         let mut counters = self.counters.borrow_mut();
         counters.push(capacity);
-        Extent::counted(counters.len() - 1, capacity)
+        Extent::counted(self.origin, counters.len() - 1, capacity)
     }
 
     /// A tensor that the host writes through its [port](Tensor::port).
@@ -88,6 +86,27 @@ impl Tape {
             return self.input(shape);
         }
         self.stored(&Storage::new(shape.pad(values)), 0, shape)
+    }
+
+    /// A tensor that is a host's buffer, as it is when each run starts. Nothing is copied, unless
+    /// the channels have padding, whose values then do not matter.
+    ///
+    /// The buffer needs `STORAGE` usage, must be on the program's device, and holds `f32` in the
+    /// order of the shape's dimensions, with each pixel's channels padded to a multiple of 4.
+    pub fn wrap(&self, buffer: &wgpu::Buffer, shape: Shape) -> Tensor<'_> {
+        let bytes = (shape.words() as u64).saturating_mul(4);
+        if let Err(mistake) = check_buffer("wrap", buffer, wgpu::BufferUsages::STORAGE, bytes) {
+            self.fail(mistake);
+        }
+        // One storage for each buffer lets a program see which of its tensors share memory.
+        let known = self.nodes.borrow().iter().find_map(|node| match &node.home {
+            Home::Stored(storage, _) if storage.borrows(buffer) => Some(storage.clone()),
+            _ => None,
+        });
+        let tensor = self.stored(&known.unwrap_or_else(|| Storage::borrowed(buffer)), 0, shape);
+        // Kernels rely on zeros in the padding, and a copy puts them there.
+        let copy = Kernel::Elementwise(elementwise::Kernel::Scale(1.0));
+        if shape.channels.is_multiple_of(4) { tensor } else { self.kernel(copy, &[tensor], shape) }
     }
 
     /// The tensor that lies in `storage` from word `offset` on.
@@ -131,6 +150,9 @@ impl Tape {
     ) -> Tensor<'t> {
         if shape.dimensions().contains(&0) {
             self.refuse("tensor", format!("{shape} has an empty dimension"));
+        }
+        if !shape.rows.suits(self.origin) {
+            self.refuse("tensor", format!("the rows of {shape} come from another tape"));
         }
         let own = |input: &&Tensor| std::ptr::eq(input.tape, self);
         let operands: Vec<Operand> = inputs.iter().filter(own).map(|input| input.operand).collect();

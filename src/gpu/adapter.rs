@@ -44,21 +44,45 @@ pub fn adapters() -> Result<Vec<AdapterSummary>> {
     Ok(ranked()?.iter().map(|adapter| adapter.get_info().into()).collect())
 }
 
-/// The adapter with this number in [`adapters`] or this text in its name, or else the default.
-pub(super) fn choose(wanted: Option<&str>) -> Result<wgpu::Adapter> {
-    let mut adapters = ranked()?;
-    let from_environment = std::env::var("WGPU_ADAPTER_NAME").ok();
-    let Some(wanted) = wanted.or(from_environment.as_deref()) else {
-        return Ok(adapters.swap_remove(0));
-    };
-    let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-    let by_number = wanted.parse().ok().filter(|&number: &usize| number < names.len());
-    let by_name =
-        || names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
-    match by_number.or_else(by_name) {
-        Some(index) => Ok(adapters.swap_remove(index)),
-        None => Err(Error::UnknownAdapter { wanted: wanted.to_owned(), available: names }),
+/// What tells an adapter from the others, in any later listing.
+#[derive(Clone)]
+pub(super) struct Seat {
+    info: wgpu::AdapterInfo,
+    /// How many adapters before it look just the same.
+    twins: usize,
+}
+
+impl Seat {
+    /// Its adapter, from a new listing: the old one's handles do not survive a driver's reset.
+    pub fn adapter(&self) -> Result<wgpu::Adapter> {
+        let mut twins = ranked()?.into_iter().filter(|adapter| adapter.get_info() == self.info);
+        twins.nth(self.twins).ok_or(Error::DeviceLost)
     }
+}
+
+/// The `nth` of the best adapters that have this number in [`adapters`] or this text in their name.
+pub(super) fn choose(wanted: Option<&str>, nth: usize) -> Result<(wgpu::Adapter, Seat)> {
+    let mut adapters = ranked()?;
+    let infos: Vec<_> = adapters.iter().map(wgpu::Adapter::get_info).collect();
+    let from_environment = std::env::var("WGPU_ADAPTER_NAME").ok();
+    let index = position(&infos, wanted.or(from_environment.as_deref()).unwrap_or_default(), nth)?;
+    let twins = infos[..index].iter().filter(|&info| *info == infos[index]).count();
+    Ok((adapters.swap_remove(index), Seat { info: infos[index].clone(), twins }))
+}
+
+fn position(ranked: &[wgpu::AdapterInfo], wanted: &str, nth: usize) -> Result<usize> {
+    if let Some(number) = wanted.parse().ok().filter(|&number: &usize| number < ranked.len()) {
+        return Ok(number);
+    }
+    let is_named = |&at: &usize| ranked[at].name.to_lowercase().contains(&wanted.to_lowercase());
+    let mut named: Vec<usize> = (0..ranked.len()).filter(is_named).collect();
+    let Some(&best) = named.first() else {
+        let available = ranked.iter().map(|info| info.name.clone()).collect();
+        return Err(Error::UnknownAdapter { wanted: wanted.to_owned(), available });
+    };
+    let kind = |at: usize| (ranked[at].device_type, ranked[at].backend);
+    named.retain(|&at| kind(at) == kind(best));
+    Ok(named[nth % named.len()])
 }
 
 fn ranked() -> Result<Vec<wgpu::Adapter>> {
@@ -80,4 +104,31 @@ fn ranked() -> Result<Vec<wgpu::Adapter>> {
         (kind, info.backend == wgpu::Backend::Dx12)
     });
     if adapters.is_empty() { Err(Error::NoAdapter) } else { Ok(adapters) }
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::Backend::{Dx12, Vulkan};
+
+    use super::*;
+
+    #[test]
+    fn processes_share_out_the_best_cards_and_nothing_else() {
+        let adapters = [
+            ("Big", DeviceType::DiscreteGpu, Vulkan),
+            ("Other", DeviceType::DiscreteGpu, Vulkan),
+            ("Big", DeviceType::DiscreteGpu, Vulkan),
+            ("Big", DeviceType::DiscreteGpu, Dx12),
+            ("Soft", DeviceType::Cpu, Vulkan),
+        ]
+        .map(|(name, kind, backend)| wgpu::AdapterInfo {
+            name: name.into(),
+            ..wgpu::AdapterInfo::new(kind, backend)
+        });
+        let positions = |wanted| [0, 1, 2, 3].map(|nth| position(&adapters, wanted, nth).unwrap());
+        assert_eq!(positions(""), [0, 1, 2, 0]);
+        assert_eq!(positions("big"), [0, 2, 0, 2]);
+        assert_eq!(positions("1"), [1; 4]);
+        assert_eq!(positions("soft"), [4; 4]);
+    }
 }

@@ -1,12 +1,13 @@
 //! The device, owned or borrowed.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, OnceLock};
 
 use wgpu::{CooperativeScalarType, Features};
 
+use super::adapter::{self, Seat};
 use super::pipeline::Pipeline;
-use super::{AdapterSummary, Error, Result, Variant, adapter};
+use super::{AdapterSummary, Error, Result, SyncCell, Variant};
 
 const MATRIX_FEATURES: Features =
     Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SHADER_F16).union(Features::SUBGROUP);
@@ -39,10 +40,15 @@ pub struct Gpu(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    pub pipelines: Mutex<HashMap<Variant, Arc<Pipeline>>>,
+    pub pipelines: SyncCell<HashMap<Variant, Arc<Pipeline>>>,
+    /// Buffers that reads have finished with, the latest first.
+    pub staging: SyncCell<VecDeque<wgpu::Buffer>>,
+    /// The first error that no call could return.
+    pub fault: Arc<OnceLock<Error>>,
+    pub discrete: bool,
     capabilities: Capabilities,
-    /// The first error that a device of our own reported outside any call.
-    fault: Arc<OnceLock<String>>,
+    /// A borrowed device has none.
+    seat: Option<Seat>,
     matrices_agree: OnceLock<bool>,
 }
 
@@ -55,11 +61,38 @@ impl Gpu {
 
     /// Opens an adapter by its number in [`adapters`](super::adapters) or by part of its name.
     pub fn open(wanted: Option<&str>) -> Result<Self> {
-        let adapter = adapter::choose(wanted)?;
-        let matrices = matrices(&adapter);
+        Self::open_nth(wanted, 0)
+    }
+
+    /// As [`open`](Self::open), but takes the `nth` of the equally good adapters, so that each
+    /// process on a machine can have its own. The count wraps around.
+    pub fn open_nth(wanted: Option<&str>, nth: usize) -> Result<Self> {
+        let (adapter, seat) = adapter::choose(wanted, nth)?;
+        Self::own(&adapter, seat)
+    }
+
+    /// A fresh device on the same adapter, to go on with after [`Error::DeviceLost`]. It shares
+    /// nothing with this one.
+    ///
+    /// # Errors
+    /// If the device is borrowed, or with [`Error::DeviceLost`] while the adapter is not back.
+    pub fn reopen(&self) -> Result<Self> {
+        let seat = self.0.seat.clone();
+        let seat = seat.ok_or_else(|| Error::invalid("reopen", "only its host can reopen it"))?;
+        Self::own(&seat.adapter()?, seat)
+    }
+
+    /// The features and limits with which the engine is fastest on `adapter`, for a host to add
+    /// to its own. None is required.
+    ///
+    /// They are cooperative matrices (with `f16` and subgroups) where the adapter has a shape that
+    /// the kernels can use, timestamps for [profiles](super::Program::profile), and all of the
+    /// adapter's limits.
+    pub fn preferred(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         let mut features = adapter.features() & Features::TIMESTAMP_QUERY;
-        features.set(MATRIX_FEATURES, matrices.is_some());
-        let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
+        let usable = matrices(adapter, adapter.features(), &adapter.limits()).is_some();
+        features.set(MATRIX_FEATURES, usable);
+        wgpu::DeviceDescriptor {
             label: Some("sceneloom"),
             required_features: features,
             required_limits: adapter.limits(),
@@ -67,35 +100,65 @@ impl Gpu {
             // that the adapter lists, and compare it with the plain kernels before relying on it.
             experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
-        }))
-        .map_err(Error::device)?;
-
-        let gpu = Self::assemble(device, queue, matrices);
-        let (on_error, on_loss) = (gpu.0.fault.clone(), gpu.0.fault.clone());
-        gpu.0.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            on_error.get_or_init(|| error.to_string());
-        }));
-        gpu.0.device.set_device_lost_callback(move |_, message| {
-            on_loss.get_or_init(|| format!("it was lost ({message})"));
-        });
-        Ok(gpu)
+        }
     }
 
     /// Works on a host program's device, within its limits. The host's error handlers stay.
     pub fn borrowed(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self::assemble(device.clone(), queue.clone(), None)
+        Self::assemble(None, device, queue, None)
     }
 
-    fn assemble(device: wgpu::Device, queue: wgpu::Queue, matrices: Option<Matrices>) -> Self {
-        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    /// As [`borrowed`](Self::borrowed), and uses tensor cores if the device has the
+    /// [`preferred`](Self::preferred) features. Only its adapter knows their shapes.
+    pub fn borrowed_with_adapter(
+        adapter: &wgpu::Adapter,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+    ) -> Self {
+        let is_its_own = adapter.get_info() == device.adapter_info();
+        Self::assemble(is_its_own.then_some(adapter), device, queue, None)
+    }
+
+    fn own(adapter: &wgpu::Adapter, seat: Seat) -> Result<Self> {
+        let opened = pollster::block_on(adapter.request_device(&Self::preferred(adapter)));
+        let (device, queue) = opened.map_err(Error::device)?;
+        let gpu = Self::assemble(Some(adapter), &device, &queue, Some(seat));
+        let fault = gpu.0.fault.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            fault.get_or_init(|| Error::reported(error));
+        }));
+        Ok(gpu)
+    }
+
+    fn assemble(
+        adapter: Option<&wgpu::Adapter>,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        seat: Option<Seat>,
+    ) -> Self {
+        let kind = device.adapter_info().device_type;
+        let matrices = adapter.and_then(|a| matrices(a, device.features(), &device.limits()));
         Self(Arc::new(Shared {
-            device,
-            queue,
-            pipelines: Mutex::default(),
-            capabilities: Capabilities { software, matrices },
+            device: device.clone(),
+            queue: queue.clone(),
+            pipelines: SyncCell::default(),
+            staging: SyncCell::default(),
             fault: Arc::default(),
+            discrete: kind == wgpu::DeviceType::DiscreteGpu,
+            capabilities: Capabilities { software: kind == wgpu::DeviceType::Cpu, matrices },
+            seat,
             matrices_agree: OnceLock::new(),
         }))
+    }
+
+    /// The device, for making buffers, textures and encoders that programs can use.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.0.device
+    }
+
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.0.queue
     }
 
     /// The adapter behind the device.
@@ -108,85 +171,21 @@ impl Gpu {
         self.0.capabilities
     }
 
-    /// Blocks until all submitted work is done.
-    pub fn wait(&self) -> Result<()> {
-        self.wait_for(None)
-    }
-
     /// The verdict of `check` on this device's cooperative matrices, which is reached only once.
     pub(crate) fn matrices_agree(&self, check: impl FnOnce() -> bool) -> bool {
         *self.0.matrices_agree.get_or_init(check)
     }
-
-    pub(super) fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        let waited = self.0.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
-        match self.0.fault.get() {
-            Some(fault) => Err(Error::device(fault)),
-            None => waited.map(drop).map_err(Error::device),
-        }
-    }
-
-    /// Runs `work`, turning what wgpu reports meanwhile on this thread into an error.
-    pub(super) fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes = [Validation, Internal, OutOfMemory].map(|f| self.0.device.push_error_scope(f));
-        let result = work();
-        let errors: Vec<_> =
-            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        match errors.first() {
-            Some(wgpu::Error::OutOfMemory { .. }) => {
-                Err(Error::device("it is out of memory; use a smaller batch or size"))
-            }
-            Some(error) => Err(Error::device(error)),
-            None => result,
-        }
-    }
-
-    pub(super) fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        self.0.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: bytes,
-            usage,
-            mapped_at_creation: false,
-        })
-    }
-
-    pub(super) fn storage_buffer(&self, bytes: u64) -> wgpu::Buffer {
-        use wgpu::BufferUsages as Usage;
-        self.buffer(bytes, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
-    }
-
-    /// Copies part of a buffer to the host, once the work submitted so far is done.
-    pub(super) fn download<T: bytemuck::Pod>(
-        &self,
-        buffer: &wgpu::Buffer,
-        offset: u64,
-        bytes: u64,
-    ) -> Result<Vec<T>> {
-        if bytes == 0 {
-            return Ok(Vec::new());
-        }
-        let (mapped, outcome) = std::sync::mpsc::channel();
-        let staging = self.checked(|| {
-            let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-            let staging = self.buffer(bytes, usage);
-            let mut encoder = self.0.device.create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, bytes);
-            self.0.queue.submit([encoder.finish()]);
-            staging.map_async(wgpu::MapMode::Read, .., move |result| drop(mapped.send(result)));
-            Ok(staging)
-        })?;
-        self.wait()?;
-        // Another thread's poll may be the one that runs the callback.
-        outcome.recv().map_err(Error::device)?.map_err(Error::device)?;
-        Ok(bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(Error::device)?))
-    }
 }
 
-fn matrices(adapter: &wgpu::Adapter) -> Option<Matrices> {
+fn matrices(
+    adapter: &wgpu::Adapter,
+    features: Features,
+    limits: &wgpu::Limits,
+) -> Option<Matrices> {
     let info = adapter.get_info();
-    let usable = adapter.features().contains(MATRIX_FEATURES)
-        && adapter.limits().max_compute_invocations_per_workgroup >= 8 * info.subgroup_max_size;
+    let invocations =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let usable = features.contains(MATRIX_FEATURES) && invocations >= 8 * info.subgroup_max_size;
     let side = (adapter.cooperative_matrix_properties().iter())
         .filter(|shape| usable && shape.m_size == shape.n_size && shape.m_size == shape.k_size)
         .filter(|shape| shape.ab_type == CooperativeScalarType::F16)
@@ -196,6 +195,6 @@ fn matrices(adapter: &wgpu::Adapter) -> Option<Matrices> {
     Some(Matrices {
         side,
         subgroup: info.subgroup_max_size as usize,
-        workgroup_bytes: adapter.limits().max_compute_workgroup_storage_size as usize,
+        workgroup_bytes: limits.max_compute_workgroup_storage_size as usize,
     })
 }

@@ -18,7 +18,14 @@ pub enum Error {
         /// The adapters present.
         available: Vec<String>,
     },
-    /// The driver refused, ran out of memory or was lost.
+    /// The device is gone for good, with all that was on it. [`Gpu::reopen`](super::Gpu::reopen)
+    /// gives a new one.
+    #[error("the device was lost, as happens when a driver is reset or a laptop sleeps; try again")]
+    DeviceLost,
+    /// The device has no room for a buffer.
+    #[error("the device is out of memory; use a smaller batch or size")]
+    OutOfMemory,
+    /// The driver refused.
     #[error("the device failed: {0}")]
     Device(String),
     /// A shader did not assemble, or does not fit its launch.
@@ -57,6 +64,13 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(operation: &'static str, problem: impl Into<String>) -> Self {
         Self::Invalid { operation, problem: problem.into() }
+    }
+
+    pub(super) fn reported(error: wgpu::Error) -> Self {
+        match error {
+            wgpu::Error::OutOfMemory { .. } => Self::OutOfMemory,
+            error => Self::device(error),
+        }
     }
 
     pub(super) fn device(cause: impl ToString) -> Self {

@@ -1,19 +1,21 @@
 use std::ops::Mul;
 
+use super::Origin;
+
 /// A number of items that is either fixed, or follows a count set before each run.
 ///
 /// Buffers are sized for the [capacity](Self::capacity), while parameters and grids take the live
 /// value. Kernels therefore never see padding, and never spend time on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
-    counter: Option<usize>,
+    counter: Option<(Origin, usize)>,
     rows: usize,
     per_row: usize,
 }
 
 impl Extent {
-    pub(crate) fn counted(counter: usize, capacity: usize) -> Self {
-        Self { counter: Some(counter), rows: capacity, per_row: 1 }
+    pub(crate) fn counted(origin: Origin, counter: usize, capacity: usize) -> Self {
+        Self { counter: Some((origin, counter)), rows: capacity, per_row: 1 }
     }
 
     /// The largest value that the extent can take.
@@ -26,13 +28,18 @@ impl Extent {
         self.counter.is_some()
     }
 
-    /// The counter that this extent is, if it is nothing but a counter.
-    pub(super) fn counter(self) -> Option<usize> {
-        self.counter.filter(|_| self.per_row == 1)
+    /// Whether it is fixed, or follows a counter of that origin.
+    pub(crate) fn suits(self, origin: Origin) -> bool {
+        self.counter.is_none_or(|counter| counter.0 == origin)
+    }
+
+    /// The counter that this extent is, if it is nothing but a counter of that origin.
+    pub(super) fn counter(self, origin: Origin) -> Option<usize> {
+        self.counter.filter(|_| self.per_row == 1 && self.suits(origin)).map(|counter| counter.1)
     }
 
     pub(super) fn live(self, counts: &[usize]) -> usize {
-        let count = self.counter.and_then(|counter| counts.get(counter));
+        let count = self.counter.and_then(|counter| counts.get(counter.1));
         count.map_or(self.rows, |&count| count.min(self.rows)) * self.per_row
     }
 }

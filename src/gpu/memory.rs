@@ -4,9 +4,11 @@
 //! buffer, so a dispatch could then not read one part of it while writing another.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::{Error, Gpu, Home, Plan, Result, Slot};
+use super::plan::check_size;
+use super::{Error, Gpu, Home, Plan, Result, Slot, Span, Storage, schedule};
 
 /// A NaN, so that reading a word that nothing wrote spoils the result.
 const POISON: u32 = 0x7fc0_dead;
@@ -14,9 +16,7 @@ const SENTINEL_BYTES: u64 = 4096;
 
 #[derive(Clone)]
 pub(super) struct Region {
-    pub buffer: wgpu::Buffer,
-    pub offset: u64,
-    pub bytes: u64,
+    pub span: Span,
     /// Poisoned bytes after the slot, which are bound with it so that a stray write would land.
     sentinel: u64,
 }
@@ -24,9 +24,9 @@ pub(super) struct Region {
 impl Region {
     pub fn binding(&self) -> wgpu::BindingResource<'_> {
         wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: &self.buffer,
-            offset: self.offset,
-            size: wgpu::BufferSize::new(self.bytes + self.sentinel),
+            buffer: &self.span.buffer,
+            offset: self.span.offset,
+            size: wgpu::BufferSize::new(self.span.bytes + self.sentinel),
         })
     }
 }
@@ -37,23 +37,48 @@ pub(super) struct Memory {
     pub bytes: u64,
 }
 
-impl Memory {
-    /// Fails if a slot is too large for the device to bind.
-    pub fn check_sizes(gpu: &Gpu, plan: &Plan) -> Result<()> {
-        let limits = gpu.0.device.limits();
-        plan.check_sizes(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))
+impl Plan {
+    /// Fails with [`Error::TooLarge`] or [`Error::OutOfMemory`] if `gpu` has no room for the plan.
+    ///
+    /// It compiles nothing. wgpu cannot tell how much memory is free, so this makes the buffers and
+    /// lets them go. A program orders its launches anew, and may need a little more or less.
+    pub fn fits(mut self, gpu: &Gpu) -> Result<()> {
+        self.prepare(gpu)?;
+        let unplaced = self.storages().filter_map(Storage::bytes_to_place);
+        let sizes = share(&self, false).0.into_iter().chain(unplaced);
+        sizes.map(|bytes| gpu.storage_buffer(bytes)).collect::<Result<Vec<_>>>().map(drop)
     }
 
+    /// Settles which slots share memory, and fails if one is past the device's limits.
+    pub(super) fn prepare(&mut self, gpu: &Gpu) -> Result<()> {
+        if self.overlaps {
+            schedule::isolate_small_results(self);
+        }
+        let limits = gpu.0.device.limits();
+        self.check_sizes(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))?;
+        (self.storages().filter_map(Storage::bytes_to_place))
+            .try_for_each(|bytes| check_size("a set of weights", bytes, limits.max_buffer_size))
+    }
+
+    fn storages(&self) -> impl Iterator<Item = &Storage> {
+        let storages = self.slots.iter().filter_map(|slot| match &slot.home {
+            Home::Stored(storage, _) => Some((storage.identity(), storage)),
+            _ => None,
+        });
+        storages.collect::<BTreeMap<_, _>>().into_values()
+    }
+}
+
+impl Memory {
     /// With `audit`, nothing is shared, and every buffer is poisoned and ends in a sentinel.
     pub fn allocate(gpu: &Gpu, plan: &Plan, audit: bool) -> Result<Self> {
         let sentinel = if audit { SENTINEL_BYTES } else { 0 };
         let (sizes, assignment) = share(plan, audit);
-        let buffers: Vec<_> = gpu.checked(|| {
-            Ok(sizes.iter().map(|size| gpu.storage_buffer(size + sentinel)).collect())
-        })?;
+        let buffers = sizes.iter().map(|size| gpu.storage_buffer(size + sentinel));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
         for buffer in buffers.iter().filter(|_| audit) {
             let poison = vec![POISON; buffer.size() as usize / 4];
-            gpu.0.queue.write_buffer(buffer, 0, bytemuck::cast_slice(&poison));
+            gpu.upload(buffer, 0, bytemuck::cast_slice(&poison))?;
         }
 
         let regions = plan.slots.iter().zip(assignment).map(|(slot, assigned)| {
@@ -61,7 +86,7 @@ impl Memory {
                 Home::Stored(storage, word) => (storage.buffer(gpu)?, 4 * *word as u64, 0),
                 _ => (buffers[assigned].clone(), 0, sentinel),
             };
-            Ok(Region { buffer, offset, bytes: slot.bytes, sentinel })
+            Ok(Region { span: Span { buffer, offset, bytes: slot.bytes }, sentinel })
         });
         Ok(Self { regions: regions.collect::<Result<_>>()?, bytes: sizes.iter().sum() })
     }
@@ -72,8 +97,11 @@ impl Memory {
 
     /// Fails if anything wrote past the end of a slot.
     pub fn check_sentinels(&self, gpu: &Gpu, plan: &Plan) -> Result<()> {
-        for (region, slot) in self.regions.iter().zip(&plan.slots) {
-            let sentinel: Vec<u32> = gpu.download(&region.buffer, region.bytes, region.sentinel)?;
+        let guarded =
+            self.regions.iter().zip(&plan.slots).filter(|(region, _)| region.sentinel > 0);
+        for (Region { span, sentinel }, slot) in guarded {
+            let after = Span { offset: span.bytes, bytes: *sentinel, ..span.clone() };
+            let sentinel: Vec<u32> = gpu.download(&after)?;
             if sentinel.iter().any(|&word| word != POISON) {
                 return Err(Error::invalid("audit", format!("a write went past {}", slot.name)));
             }

@@ -7,25 +7,33 @@
 mod adapter;
 mod device;
 mod error;
+mod export;
 mod extent;
+mod fault;
 mod memory;
 mod pipeline;
 mod plan;
 mod program;
+mod replay;
 mod schedule;
 mod shader;
 mod storage;
+mod sync_cell;
 mod timing;
+mod transfer;
 
 pub use adapter::{AdapterSummary, adapters};
 pub use device::{Capabilities, Gpu, Matrices};
 pub use error::{Error, Result};
+pub(crate) use export::check_buffer;
 pub use extent::Extent;
 pub use plan::Plan;
 pub(crate) use plan::{Home, Launch, Origin, Slot};
 pub use program::Program;
 pub use shader::Variant;
 pub use storage::Storage;
+pub(crate) use sync_cell::SyncCell;
 pub use timing::KernelTime;
+pub(crate) use transfer::{Download, Span};
 /// The version of wgpu that a host must use to share its device.
 pub use wgpu;

@@ -1,7 +1,7 @@
 //! Compiling variants, and reading their interfaces off the shader.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError};
 
 use wgpu::naga;
 
@@ -46,12 +46,11 @@ impl Gpu {
     }
 
     fn pipeline(&self, variant: &Variant) -> Result<Arc<Pipeline>> {
-        let cache = || self.0.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pipeline) = cache().get(variant) {
+        if let Some(pipeline) = self.0.pipelines.borrow().get(variant) {
             return Ok(pipeline.clone());
         }
         let pipeline = Arc::new(self.checked(|| compile(&self.0.device, variant))?);
-        Ok(cache().entry(variant.clone()).or_insert(pipeline).clone())
+        Ok(self.0.pipelines.borrow_mut().entry(variant.clone()).or_insert(pipeline).clone())
     }
 }
 

@@ -27,11 +27,16 @@ impl Plan {
     /// Fails if a slot is larger than `limit`, or than shaders can index with 32 bits.
     pub(crate) fn check_sizes(&self, limit: u64) -> Result<()> {
         let limit = limit.min(u32::MAX.into());
-        match self.slots.iter().find(|slot| slot.bytes > limit) {
-            Some(slot) => {
-                Err(Error::TooLarge { name: slot.name.clone(), bytes: slot.bytes, limit })
-            }
-            None => Ok(()),
+        self.slots.iter().try_for_each(|slot| check_size(&slot.name, slot.bytes, limit))
+    }
+
+    /// Fails if a launch takes a parameter from a counter that is not the plan's.
+    pub(crate) fn check_counters(&self) -> Result<()> {
+        let mut parameters = self.launches.iter().flat_map(|launch| launch.parameters.values());
+        match parameters.any(|p| matches!(p, Parameter::Count(count) if !count.suits(self.origin)))
+        {
+            true => Err(Error::invalid("rows", "they come from another tape")),
+            false => Ok(()),
         }
     }
 
@@ -43,7 +48,11 @@ impl Plan {
     }
 }
 
-/// Tells one numbering of slots from another. Each default value is a new one.
+pub(super) fn check_size(name: &str, bytes: u64, limit: u64) -> Result<()> {
+    if bytes > limit { Err(Error::TooLarge { name: name.into(), bytes, limit }) } else { Ok(()) }
+}
+
+/// Tells one numbering of slots and counters from another. Each default value is a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Origin(u64);
 
@@ -108,6 +117,8 @@ pub(crate) struct Launch {
     pub variant: Variant,
     /// What the launch is for, as a profile shows it.
     pub label: String,
+    /// Its arithmetic at full capacity, where that far outweighs the memory that it binds.
+    pub flops: f64,
     pub(super) bindings: BTreeMap<&'static str, Slot>,
     pub(super) parameters: BTreeMap<&'static str, Parameter>,
     items: Extent,
@@ -123,6 +134,7 @@ impl Launch {
         let launch = Self {
             variant: Variant { shader, entry, constants: BTreeMap::new() },
             label: String::new(),
+            flops: 0.0,
             bindings: BTreeMap::new(),
             parameters: BTreeMap::new(),
             items: 1.into(),

@@ -6,7 +6,7 @@ use super::memory::Memory;
 use super::pipeline::{Pipeline, Resource};
 use super::plan::Parameter;
 use super::schedule::{self, Turn};
-use super::{Error, Extent, Gpu, Home, Launch, Origin, Plan, Result, Slot};
+use super::{Error, Extent, Gpu, Launch, Plan, Result, Slot};
 
 /// The room that each uniform struct gets: the offset alignment that every device accepts.
 const UNIFORM_WORDS: usize = 64;
@@ -16,15 +16,18 @@ const UNIFORM_WORDS: usize = 64;
 pub struct Program {
     pub(super) gpu: Gpu,
     pub(super) plan: Plan,
-    memory: Memory,
+    pub(super) memory: Memory,
     dispatches: Vec<Dispatch>,
-    uniforms: wgpu::Buffer,
+    pub(super) uniforms: wgpu::Buffer,
     /// The fields of every uniform struct, in the buffer's order.
-    parameters: Vec<Vec<Parameter>>,
-    counts: Vec<usize>,
-    /// Whether `uniforms` is behind `counts`.
-    stale: bool,
-    previous_run: Option<wgpu::SubmissionIndex>,
+    pub(super) parameters: Vec<Vec<Parameter>>,
+    pub(super) counts: Vec<usize>,
+    /// Whether `uniforms` may be behind `counts`.
+    pub(super) stale: bool,
+    /// After an `encode`, the writes that wait for the next run. The queue would land them ahead of
+    /// the run in the host's encoder.
+    pub(super) held: Option<Vec<(Slot, Vec<u8>)>>,
+    pub(super) previous_run: Option<wgpu::SubmissionIndex>,
 }
 
 struct Dispatch {
@@ -36,10 +39,10 @@ struct Dispatch {
 
 impl Program {
     pub(crate) fn build(gpu: &Gpu, mut plan: Plan, audit: bool) -> Result<Self> {
-        Memory::check_sizes(gpu, &plan)?;
+        plan.prepare(gpu)?;
         let pipelines = gpu.pipelines(&plan)?;
         let turns = match plan.overlaps {
-            true => schedule::in_waves(&mut plan, &pipelines),
+            true => schedule::in_waves(&plan, &pipelines),
             false => {
                 (0..pipelines.len()).map(|launch| Turn { launch, reveals: Vec::new() }).collect()
             }
@@ -49,7 +52,7 @@ impl Program {
         let structs = (pipelines.iter().flat_map(|pipeline| &pipeline.resources))
             .filter(|(_, resource)| matches!(resource, Resource::Uniform { .. }))
             .count();
-        gpu.checked(|| {
+        let mut program = gpu.checked(|| {
             let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
             let uniforms = gpu.buffer((4 * UNIFORM_WORDS * structs) as u64, usage);
             let mut parameters = Vec::new();
@@ -68,54 +71,26 @@ impl Program {
                 uniforms,
                 parameters,
                 stale: true,
+                held: None,
                 previous_run: None,
             })
-        })
+        })?;
+        program.catch_up()?;
+        Ok(program)
     }
 
     /// Sets a counter from [`Tape::rows`](crate::autograd::Tape::rows), which starts at its capacity.
     pub fn set_rows(&mut self, rows: Extent, live: usize) -> Result<()> {
-        let capacity = |counter: &usize| self.plan.counters.get(*counter);
-        let Some(counter) = rows.counter().filter(|c| capacity(c) == Some(&rows.capacity())) else {
+        let counter = rows.counter(self.plan.origin);
+        let Some(count) = counter.and_then(|counter| self.counts.get_mut(counter)) else {
             return Err(Error::invalid("set_rows", "these rows are not a counter of this program"));
         };
         if live > rows.capacity() {
             let problem = format!("{live} rows exceed the capacity of {}", rows.capacity());
             return Err(Error::invalid("set_rows", problem));
         }
-        self.stale |= std::mem::replace(&mut self.counts[counter], live) != live;
+        self.stale |= std::mem::replace(count, live) != live;
         Ok(())
-    }
-
-    /// Submits one run. It returns once the run before has finished, so the host prepares the next
-    /// batch while the device works, and never gets further ahead than that.
-    pub fn run(&mut self) -> Result<()> {
-        self.run_times(1)
-    }
-
-    /// As [`run`](Self::run), with several runs on the same inputs in one submission.
-    pub fn run_times(&mut self, times: usize) -> Result<()> {
-        let mut encoder = self.gpu.0.device.create_command_encoder(&Default::default());
-        self.encode_times(&mut encoder, times);
-        let submission = self.gpu.0.queue.submit([encoder.finish()]);
-        match self.previous_run.replace(submission) {
-            Some(previous) => self.gpu.wait_for(Some(previous)),
-            None => Ok(()),
-        }
-    }
-
-    /// Records one run into a host's encoder. Inputs and row counts travel by the queue, so all
-    /// runs in one submission see the last that were set.
-    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        self.encode_times(encoder, 1);
-    }
-
-    fn encode_times(&mut self, encoder: &mut wgpu::CommandEncoder, times: usize) {
-        self.refresh();
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for index in (0..times).flat_map(|_| 0..self.dispatches.len()) {
-            self.dispatch(&mut pass, index);
-        }
     }
 
     /// How many dispatches a run makes.
@@ -137,34 +112,11 @@ impl Program {
         extent.live(&self.counts)
     }
 
-    /// Fails unless the host may write and read `slot`. It comes before either.
-    pub(crate) fn check_port(&self, origin: Origin, slot: Slot) -> Result<()> {
-        let home = self.plan.slots.get(slot.0).map(|reserved| &reserved.home);
-        let problem = match home {
-            _ if origin != self.plan.origin => "it comes from another tape",
-            None | Some(Home::Shared | Home::Unshared) => {
-                "it was not taken before this program was compiled"
-            }
-            Some(_) => return Ok(()),
-        };
-        Err(Error::invalid("port", problem))
-    }
-
-    pub(crate) fn upload(&self, slot: Slot, bytes: &[u8]) {
-        let region = self.memory.region(slot);
-        self.gpu.0.queue.write_buffer(&region.buffer, region.offset, bytes);
-    }
-
-    pub(crate) fn download(&self, slot: Slot, words: usize) -> Result<Vec<f32>> {
-        let region = self.memory.region(slot);
-        self.gpu.download(&region.buffer, region.offset, 4 * words as u64)
-    }
-
     pub(super) fn dispatch(&self, pass: &mut wgpu::ComputePass, index: usize) {
         let Dispatch { pipeline, bind_group, reveals } = &self.dispatches[index];
         if !reveals.is_empty() {
             let readable = reveals.iter().map(|&slot| wgpu::BufferTransition {
-                buffer: &self.memory.region(slot).buffer,
+                buffer: &self.memory.region(slot).span.buffer,
                 state: wgpu::BufferUses::STORAGE_READ_ONLY,
             });
             pass.transition_resources(readable, std::iter::empty());
@@ -177,10 +129,7 @@ impl Program {
         }
     }
 
-    pub(super) fn refresh(&mut self) {
-        if !std::mem::take(&mut self.stale) {
-            return;
-        }
+    pub(super) fn uniform_bytes(&self) -> Vec<u8> {
         let mut words = vec![0; UNIFORM_WORDS * self.parameters.len()];
         for (room, fields) in words.chunks_mut(UNIFORM_WORDS).zip(&self.parameters) {
             for (word, field) in room.iter_mut().zip(fields) {
@@ -190,7 +139,7 @@ impl Program {
                 };
             }
         }
-        self.gpu.0.queue.write_buffer(&self.uniforms, 0, bytemuck::cast_slice(&words));
+        bytemuck::pod_collect_to_vec::<u32, u8>(&words)
     }
 }
 

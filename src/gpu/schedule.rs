@@ -33,8 +33,17 @@ fn accesses<'a>(launch: &'a Launch, pipeline: &'a Pipeline) -> impl Iterator<Ite
     })
 }
 
-/// Orders the launches in waves, and gives the plan's small results their own memory.
-pub(super) fn in_waves(plan: &mut Plan, pipelines: &[Arc<Pipeline>]) -> Vec<Turn> {
+/// Gives the plan's small results their own memory.
+pub(super) fn isolate_small_results(plan: &mut Plan) {
+    for slot in plan.launches.iter().flat_map(|launch| launch.bindings.values()) {
+        let reserved = &mut plan.slots[slot.0];
+        if matches!(reserved.home, Home::Shared) && reserved.bytes <= SMALL_BYTES {
+            reserved.home = Home::Unshared;
+        }
+    }
+}
+
+pub(super) fn in_waves(plan: &Plan, pipelines: &[Arc<Pipeline>]) -> Vec<Turn> {
     let uses: Vec<Vec<(Slot, bool)>> = plan
         .launches
         .iter()
@@ -43,11 +52,7 @@ pub(super) fn in_waves(plan: &mut Plan, pipelines: &[Arc<Pipeline>]) -> Vec<Turn
         .collect();
     let mut is_fresh = vec![false; plan.slots.len()];
     for &(slot, _) in uses.iter().flatten().filter(|(_, writes)| *writes) {
-        let reserved = &mut plan.slots[slot.0];
-        is_fresh[slot.0] = !matches!(reserved.home, Home::Stored(..));
-        if matches!(reserved.home, Home::Shared) && reserved.bytes <= SMALL_BYTES {
-            reserved.home = Home::Unshared;
-        }
+        is_fresh[slot.0] = !matches!(plan.slots[slot.0].home, Home::Stored(..));
     }
     let needs_barrier = |launch: &usize| {
         let reused =

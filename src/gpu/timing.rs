@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Error, Program, Result};
+use super::{Error, Program, Result, Span};
 
 /// The time that one dispatch took.
 #[derive(Clone, Debug, Serialize)]
@@ -24,7 +24,7 @@ impl Program {
         if !self.gpu.0.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return Err(Error::invalid("profile", "this device has no timestamp queries"));
         }
-        self.refresh();
+        self.catch_up()?;
         let all: Vec<usize> = (0..self.dispatches()).collect();
         let tick_ms = f64::from(self.gpu.0.queue.get_timestamp_period()) / 1e6;
         let mut times = Vec::new();
@@ -43,27 +43,27 @@ impl Program {
 
     /// Runs these dispatches, and returns the clock before and after each.
     fn stamp(&self, dispatches: &[usize]) -> Result<Vec<u64>> {
-        let device = &self.gpu.0.device;
         let count = 2 * dispatches.len() as u32;
-        let ty = wgpu::QueryType::Timestamp;
-        let query_set =
-            device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count });
-        let mut encoder = device.create_command_encoder(&Default::default());
-        for (query, &index) in (0..).step_by(2).zip(dispatches) {
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                label: None,
-                timestamp_writes: Some(wgpu::ComputePassTimestampWrites {
-                    query_set: &query_set,
-                    beginning_of_pass_write_index: Some(query),
-                    end_of_pass_write_index: Some(query + 1),
-                }),
-            });
-            self.dispatch(&mut pass, index);
-        }
-        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-        let stamps = self.gpu.buffer(8 * u64::from(count), usage);
-        encoder.resolve_query_set(&query_set, 0..count, &stamps, 0);
-        self.gpu.0.queue.submit([encoder.finish()]);
-        self.gpu.download(&stamps, 0, stamps.size())
+        let (stamps, _) = self.gpu.submit(|encoder| {
+            let ty = wgpu::QueryType::Timestamp;
+            let descriptor = wgpu::QuerySetDescriptor { label: None, ty, count };
+            let query_set = self.gpu.0.device.create_query_set(&descriptor);
+            for (query, &index) in (0..).step_by(2).zip(dispatches) {
+                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                    label: None,
+                    timestamp_writes: Some(wgpu::ComputePassTimestampWrites {
+                        query_set: &query_set,
+                        beginning_of_pass_write_index: Some(query),
+                        end_of_pass_write_index: Some(query + 1),
+                    }),
+                });
+                self.dispatch(&mut pass, index);
+            }
+            let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+            let stamps = self.gpu.buffer(8 * u64::from(count), usage);
+            encoder.resolve_query_set(&query_set, 0..count, &stamps, 0);
+            Ok(stamps)
+        })?;
+        self.gpu.download(&Span::whole(stamps))
     }
 }

@@ -1,11 +1,11 @@
 //! Weights as a tape sees them.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Weights;
 use crate::autograd::{Shape, Tape, Tensor};
+use crate::gpu::SyncCell;
 
 /// Whether normalisation measures its batch, or uses the moments that training left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub enum Init {
 /// One part of a network on one tape: a name, under which layers keep their weights.
 #[derive(Clone)]
 pub struct Scope<'t> {
-    pub(super) binding: Rc<Binding<'t>>,
+    pub(super) binding: Arc<Binding<'t>>,
     path: String,
     pub(super) spectral: Option<f32>,
     pub(super) gain: f32,
@@ -48,17 +48,17 @@ pub(super) struct Binding<'t> {
     pub tape: &'t Tape,
     pub weights: &'t Weights,
     pub mode: Mode,
-    /// Each name is on the tape once, so all its uses add to one gradient.
-    tensors: RefCell<BTreeMap<String, Tensor<'t>>>,
-    /// The learned tensors, and their offsets in the weights.
-    pub learned: RefCell<Vec<(Tensor<'t>, usize)>>,
+    tensors: SyncCell<BTreeMap<String, Tensor<'t>>>,
+    /// The learned tensors, and their offsets in the weights. Each is on the tape once, so all its
+    /// uses add to one gradient.
+    pub learned: SyncCell<Vec<(Tensor<'t>, usize)>>,
 }
 
 impl Weights {
     /// The root of a network that uses these weights on `tape`.
     pub fn scope<'t>(&'t self, tape: &'t Tape, mode: Mode) -> Scope<'t> {
         let (tensors, learned) = Default::default();
-        let binding = Rc::new(Binding { tape, weights: self, mode, tensors, learned });
+        let binding = Arc::new(Binding { tape, weights: self, mode, tensors, learned });
         Scope { binding, path: String::new(), spectral: None, gain: 1.0 }
     }
 }
@@ -88,9 +88,11 @@ impl<'t> Scope<'t> {
     /// A tensor that the optimiser changes.
     pub fn parameter(&self, name: &str, shape: Shape, init: Init) -> Tensor<'t> {
         let offset = self.declare(name, shape, init);
-        self.once(name, || {
+        let mut learned = self.binding.learned.borrow_mut();
+        let known = learned.iter().find(|&&(tensor, at)| at == offset && tensor.shape() == shape);
+        known.map(|known| known.0).unwrap_or_else(|| {
             let tensor = self.stored(offset, shape);
-            self.binding.learned.borrow_mut().push((tensor, offset));
+            learned.push((tensor, offset));
             tensor
         })
     }
@@ -106,8 +108,7 @@ impl<'t> Scope<'t> {
         let name = format!("{}{name}", self.path);
         let known = self.binding.tensors.borrow().get(&name).copied();
         let tensor = known.unwrap_or_else(make);
-        self.binding.tensors.borrow_mut().insert(name, tensor);
-        tensor
+        *self.binding.tensors.borrow_mut().entry(name).or_insert(tensor)
     }
 
     /// The tensor's offset in the weights. Every use of a name must ask for the same shape.

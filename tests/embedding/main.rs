@@ -1,0 +1,7 @@
+//! The engine as a guest in another wgpu program, through the public interface alone.
+
+mod host;
+
+mod buffers;
+mod encoding;
+mod faults;
