@@ -16,18 +16,20 @@ const fn geometry(kernel: usize, stride: usize, padding: usize) -> Convolution {
 /// that a convolution joins.
 fn for_each_tap(
     [large, filter, small]: [&Values; 3],
-    Convolution { kernel, stride, padding }: Convolution,
+    stride: usize,
+    padding: [usize; 2],
     mut meet: impl FnMut([usize; 3]),
 ) {
     let ([rows, height, width, _], [_, small_height, small_width, _]) =
         (large.dimensions, small.dimensions);
-    let taps_along = |small_side: usize, side: usize| -> Vec<[usize; 3]> {
+    let taps_along = |axis: usize, small_side: usize, side: usize| -> Vec<[usize; 3]> {
+        let (kernel, padding) = (filter.dimensions[axis], padding[axis]);
         let all = (0..small_side).flat_map(|at| (0..kernel).map(move |tap| (at, tap)));
         all.filter_map(|(at, tap)| Some([(at * stride + tap).checked_sub(padding)?, tap, at]))
             .filter(|[large_at, ..]| *large_at < side)
             .collect()
     };
-    let (down, across) = (taps_along(small_height, height), taps_along(small_width, width));
+    let (down, across) = (taps_along(0, small_height, height), taps_along(1, small_width, width));
     for row in 0..rows {
         for (y, x) in down.iter().flat_map(|y| across.iter().map(move |x| (y, x))) {
             meet([
@@ -40,12 +42,16 @@ fn for_each_tap(
 }
 
 pub fn conv(large: &Values, filter: &Values, convolution: Convolution) -> Values {
-    let Convolution { kernel, stride, padding } = convolution;
-    let side = |side| (side + 2 * padding - kernel) / stride + 1;
+    correlate(large, filter, convolution.stride, [convolution.padding; 2])
+}
+
+fn correlate(large: &Values, filter: &Values, stride: usize, padding: [usize; 2]) -> Values {
+    let side =
+        |axis: usize, side| (side + 2 * padding[axis] - filter.dimensions[axis]) / stride + 1;
     let ([rows, height, width, inputs], outputs) = (large.dimensions, filter.channels());
-    let small = Values::zeros([rows, side(height), side(width), outputs]);
+    let small = Values::zeros([rows, side(0, height), side(1, width), outputs]);
     let mut data = small.data.clone();
-    for_each_tap([large, filter, &small], convolution, |[from, tap, to]| {
+    for_each_tap([large, filter, &small], stride, padding, |[from, tap, to]| {
         for (x, weights) in
             large.data[from..][..inputs].iter().zip(filter.data[tap..].chunks(outputs))
         {
@@ -55,13 +61,18 @@ pub fn conv(large: &Values, filter: &Values, convolution: Convolution) -> Values
     Values { data, ..small }
 }
 
-fn conv_transposed(small: &Values, filter: &Values, convolution: Convolution) -> Values {
+fn conv_transposed(
+    small: &Values,
+    filter: &Values,
+    convolution: Convolution,
+    extra: usize,
+) -> Values {
     let Convolution { kernel, stride, padding } = convolution;
-    let side = |side: usize| (side - 1) * stride + kernel - 2 * padding;
+    let side = |side: usize| (side - 1) * stride + kernel - 2 * padding + extra;
     let ([rows, height, width, inputs], outputs) = (small.dimensions, filter.dimensions[2]);
     let large = Values::zeros([rows, side(height), side(width), outputs]);
     let mut data = large.data.clone();
-    for_each_tap([&large, filter, small], convolution, |[to, tap, from]| {
+    for_each_tap([&large, filter, small], stride, [padding; 2], |[to, tap, from]| {
         for (sum, weights) in
             data[to..][..outputs].iter_mut().zip(filter.data[tap..].chunks(inputs))
         {
@@ -87,10 +98,21 @@ fn transposed(c: Convolution, rows: impl Into<Rows>, image: [usize; 3], outputs:
     Case::new(
         format!("transposed {c:?} of {image:?} to {outputs} channels"),
         move |on| on.x[0].conv_transposed(on.x[1], c),
-        move |on| conv_transposed(&on.x[0], &on.x[1], c),
+        move |on| conv_transposed(&on.x[0], &on.x[1], c, 0),
     )
     .input(rows, image)
     .input(c.kernel, [c.kernel, outputs, image[2]])
+    .in_halves()
+}
+
+fn rectangular([height, width]: [usize; 2], image: [usize; 3], outputs: usize) -> Case {
+    Case::new(
+        format!("{height}x{width} of {image:?} to {outputs} channels"),
+        |on| on.x[0].conv_same(on.x[1]),
+        move |on| correlate(&on.x[0], &on.x[1], 1, [height / 2, width / 2]),
+    )
+    .input(live(2, 3), image)
+    .input(height, [width, image[2], outputs])
     .in_halves()
 }
 
@@ -143,6 +165,29 @@ fn geometries() -> Vec<Case> {
     ])
 }
 
+/// Those of the discriminators, of pix2pixHD's generator, of AlexNet and of Inception.
+fn published_geometries() -> Vec<Case> {
+    let doubling = geometry(3, 2, 1);
+    in_turn([
+        forward(geometry(4, 2, 0), 2, [7, 10, 3], 6),
+        forward(geometry(4, 2, 2), live(2, 3), [8, 9, 5], 4),
+        forward(geometry(4, 1, 2), 1, [5, 6, 4], 1),
+        forward(doubling, 1, [8, 7, 4], 5),
+        forward(geometry(7, 1, 0), 1, [9, 8, 3], 3),
+        forward(geometry(11, 4, 2), 1, [16, 13, 3], 4),
+        Case::new(
+            "a transposed convolution with output padding",
+            move |on| on.x[0].conv_transposed_padded(on.x[1], doubling, 1),
+            move |on| conv_transposed(&on.x[0], &on.x[1], doubling, 1),
+        )
+        .input(live(2, 3), [3, 4, 6])
+        .input(3, [3, 5, 6])
+        .in_halves(),
+        rectangular([1, 7], [5, 9, 6], 5),
+        rectangular([3, 1], [6, 4, 8], 7),
+    ])
+}
+
 /// Long sums with few results: first of windows, then of positions.
 fn split_sums() -> Vec<Case> {
     let tiled = [Family::Workgroup, Family::Matrix].map(|family| tile(family, family.tiles() - 1));
@@ -189,10 +234,17 @@ fn by_the_table() -> Vec<Case> {
 }
 
 pub fn cases() -> Vec<Case> {
-    [for_every_tile(), geometries(), split_sums(), patches(), by_the_table()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        for_every_tile(),
+        geometries(),
+        published_geometries(),
+        split_sums(),
+        patches(),
+        by_the_table(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 #[test]
@@ -208,6 +260,11 @@ fn patches_of_every_form() {
 #[test]
 fn kernels_strides_and_paddings() {
     check(geometries());
+}
+
+#[test]
+fn the_geometries_of_published_networks() {
+    check(published_geometries());
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Scaling, activations, broadcast additions, and the sums that are their gradients.
 
-use sceneloom::autograd::Activation;
+use sceneloom::autograd::{Activation, Shape, Tape};
+use sceneloom::gpu::Result;
 
-use crate::harness::{Case, Rows, Values, check, live};
+use crate::harness::{Case, Choice, Rows, Values, check, gpu, live, mean};
 
 fn activate(activation: Activation, x: f64) -> f64 {
     match activation {
@@ -93,6 +94,26 @@ pub fn cases() -> Vec<Case> {
         pack_colors(),
         Case::new("scaling", |on| on.x[0] * -2.5, |on| on.x[0].map(|x| -2.5 * x))
             .input(live(2, 3), [9, 11, 13]),
+        Case::new("exp", |on| on.x[0].exp(), |on| on.x[0].map(f64::exp))
+            .input(live(2, 3), [3, 5, 7])
+            .ranging(-3.0, 3.0),
+        Case::new(
+            "a product",
+            |on| on.x[0] * on.x[1],
+            |on| Values::from_fn(on.x[0].dimensions, |at| on.x[0][at] * on.x[1][at]),
+        )
+        .input(live(2, 3), [3, 5, 7])
+        .input(live(2, 3), [3, 5, 7]),
+        Case::new(
+            "each image's mean",
+            |on| on.x[0].global_average(),
+            |on| {
+                Values::from_fn([on.x[0].rows(), 1, 1, 7], |[row, .., channel]| {
+                    mean(on.x[0].row(row)[channel..].iter().step_by(7).copied())
+                })
+            },
+        )
+        .input(live(2, 3), [3, 5, 7]),
         Case::new("a tensor plus itself", |on| on.x[0] + on.x[0], |on| on.x[0].map(|x| 2.0 * x))
             .input(1, [3, 3, 2]),
         Case::new("reshaping", |on| on.x[0].reshape(1, 3, 8), |on| on.x[0].reshaped([1, 3, 8]))
@@ -104,4 +125,16 @@ pub fn cases() -> Vec<Case> {
 #[test]
 fn match_their_references() {
     check(cases());
+}
+
+#[test]
+fn no_gradient_passes_a_detached_tensor() -> Result<()> {
+    let tape = Tape::new();
+    let [x, seed] = [[2.0, -3.0], [1.0; 2]].map(|v| tape.constant(Shape::vectors(1, 2), &v));
+    let square = x * x.detach();
+    let ports = [square, tape.gradients(square, seed, &[x])[0].unwrap()].map(|t| t.port());
+    let mut program = tape.compile_with(gpu(), Choice::GPU.here())?;
+    program.run()?;
+    assert_eq!([program.read(ports[0])?, program.read(ports[1])?], [[4.0, 9.0], [2.0, -3.0]]);
+    Ok(())
 }

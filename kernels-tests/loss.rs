@@ -58,6 +58,38 @@ fn adversarial(rows: Rows, image: [usize; 3], verdict: Verdict) -> [Case; 3] {
     .map(|case| case.input(rows, image).ranging(-2.0, 4.0))
 }
 
+fn squares(rows: Rows, image: [usize; 3]) -> [Case; 4] {
+    let least_squares = |verdict, level: f64| {
+        Case::new(
+            format!("least squares as {verdict:?}"),
+            move |on| on.x[0].least_squares_loss(verdict),
+            move |on| Values::scalar(mean(on.x[0].map(|x| (x - level).powi(2)).data)),
+        )
+    };
+    [
+        least_squares(Verdict::Real, 1.0),
+        least_squares(Verdict::Fake, 0.0),
+        Case::new(
+            "the mean squared difference",
+            |on| on.x[0].squared_loss(on.x[1]),
+            |on| Values::scalar(mean(l1(&on.x[0], &on.x[1]).map(|distance| distance.powi(2)))),
+        )
+        .input(rows, image),
+        Case::new(
+            "the divergence from a standard normal",
+            |on| on.x[0].gaussian_divergence(on.x[1]),
+            |on| {
+                Values::scalar(mean((0..on.x[0].rows()).map(|row| {
+                    let moments = on.x[0].row(row).iter().zip(on.x[1].row(row));
+                    moments.map(|(mean, log)| (mean * mean + log.exp() - log - 1.0) / 2.0).sum()
+                })))
+            },
+        )
+        .input(rows, image),
+    ]
+    .map(|case| case.input(rows, image))
+}
+
 fn cross_entropy(rows: Rows, [height, width, channels]: [usize; 3]) -> Case {
     Case::new(
         format!("cross-entropy of {height}x{width} over {channels} classes"),
@@ -149,6 +181,7 @@ pub fn cases() -> Vec<Case> {
         cases.extend(adversarial(rows, image, Verdict::Real));
         cases.extend(adversarial(rows, image, Verdict::Fake));
     }
+    cases.extend(squares(live(3, 5), [3, 2, 6]));
     let confident = adversarial(live(3, 5), [3, 2, 6], Verdict::Real);
     cases.extend(confident.map(|case| case.ranging(-100.0, 0.0).held()));
     cases

@@ -9,6 +9,8 @@
 mod harness;
 
 mod adam;
+mod channels;
+mod compose;
 mod conv;
 mod elementwise;
 mod epilogue;
@@ -19,6 +21,7 @@ mod norm;
 mod pair_mean;
 mod planes;
 mod resample;
+mod sample;
 mod source;
 mod spectral;
 

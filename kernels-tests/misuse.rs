@@ -1,6 +1,6 @@
 //! Mistakes give an error that names them. None panics, and none harms the device.
 
-use sceneloom::autograd::{Convolution, Groups, Options, Shape, Statistics, Tape, Tensor};
+use sceneloom::autograd::{Convolution, Groups, Options, Pooling, Shape, Statistics, Tape, Tensor};
 use sceneloom::gpu::{Error, Matrices, Program, Result};
 use sceneloom::nn::{Adam, AdamSettings, Init, Mode, Weights};
 
@@ -41,6 +41,27 @@ const MISTAKES: &[Mistake] = &[
     ("conv", |x| conv(x, [3, 1, usize::MAX])),
     ("conv", |x| conv(x, [3, 1 << 16, 1])),
     ("conv", |x| conv(x, [3, usize::MAX, 1])),
+    ("odd sides", |x| x.conv_same(input(x, [1, 2, 3, 5]))),
+    ("a filter of", |x| x.conv_same(input(x, [1, 3, 4, 5]))),
+    ("output padding", |x| {
+        x.conv_transposed_padded(input(x, [3, 3, 5, 3]), Convolution::same(3), 1)
+    }),
+    ("multiply", |x| x * input(x, [1, 1, 1, 3])),
+    ("join", |x| x.join(input(x, [2, 4, 5, 3]))),
+    ("pad_reflect", |x| x.pad_reflect(4)),
+    ("pad_reflect", |x| x.pad_reflect(usize::MAX)),
+    ("room for", |x| x.pool(Pooling::Mean, Convolution { kernel: 5, stride: 1, padding: 0 })),
+    ("less than the kernel", |x| x.pool(Pooling::Max, Convolution::same(0))),
+    ("inference only", |x| x.pool(Pooling::Max, Convolution::same(3))),
+    ("inference only", |x| x.resize(3, 3)),
+    ("inference only", |x| x.unit_length()),
+    ("crop", |x| x.crop(input(x, [3, 1, 1, 4]), x.tape().indices(2, 1, 1), 4)),
+    ("boxes of 4", |x| x.crop(input(x, [3, 1, 1, 5]), x.tape().indices(3, 1, 1), 4)),
+    ("warp", |x| input(x, [2, 4, 4, 1]).warp(input(x, [3, 1, 1, 4]), 8)),
+    ("compose", |x| input(x, [2, 1, 4, 4]).compose(x, Groups(x.tape().indices(2, 1, 2)), 1)),
+    ("floats", |x| x.tape().indices(2, 1, 6).floats()),
+    ("squared_loss", |x| x.squared_loss(input(x, [1, 4, 6, 3]))),
+    ("gaussian_divergence", |x| x.gaussian_divergence(input(x, [1, 4, 6, 3]))),
     ("average_pool", |x| x.average_pool(4)),
     ("average_pool", |x| x.average_pool(0)),
     ("empty dimension", |x| x.upsample_nearest(0)),

@@ -43,8 +43,21 @@ fn colors() -> Case {
     .indices(rows, [13, 11], random_indices(2 * 13 * 11, u32::MAX as usize))
 }
 
+fn floats() -> Case {
+    let (rows, values) = (live(2, 3), Values::random([2, 1, 3, 8], 0).to_f32());
+    Case::new(
+        "floats",
+        |on| on.indices[0].floats(),
+        move |on| {
+            let data = on.indices[0].iter().map(|&bits| f32::from_bits(bits as u32).into());
+            Values { dimensions: [on.rows(rows), 1, 3, 8], data: data.collect() }
+        },
+    )
+    .indices(rows, [3, 8], values.iter().map(|value| value.to_bits() as usize).collect())
+}
+
 pub fn cases() -> Vec<Case> {
-    vec![masks(), colors()]
+    vec![masks(), colors(), floats()]
 }
 
 #[test]

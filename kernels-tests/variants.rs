@@ -24,6 +24,8 @@ const MATRICES: [Matrices; 2] = [
 
 fn cases() -> impl Iterator<Item = Case> {
     let families = [
+        channels::cases,
+        compose::cases,
         conv::cases,
         elementwise::cases,
         epilogue::cases,
@@ -34,6 +36,7 @@ fn cases() -> impl Iterator<Item = Case> {
         pair_mean::cases,
         planes::cases,
         resample::cases,
+        sample::cases,
         source::cases,
         spectral::cases,
     ];

@@ -40,7 +40,7 @@ fn store_results(share: Share, r: u32, lane: u32) {
         let term = term_at(share.chunk, first.x + found.row);
         if term.exists & (share.split < params.splits) {
             let quad = (share.column + first.y) / 4u + found.quad;
-            store_weights(share.split, term.dy * TAPS + term.dx, term.channel, quad, found.value);
+            store_weights(share.split, term.dy * TAPS_ACROSS + term.dx, term.channel, quad, found.value);
         }
     }
     workgroupBarrier();

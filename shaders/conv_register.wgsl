@@ -7,7 +7,7 @@
 #include conv_geometry
 
 const RUNS = (GRID_HEIGHT + RUN - 1u) / RUN;
-const SPAN = (RUN - 1u) * STEP + TAPS;
+const SPAN = (RUN - 1u) * STEP + TAPS_DOWN;
 const COLUMN_BLOCKS = (COLUMN_QUADS + COLUMNS - 1u) / COLUMNS;
 
 // The weights from one source quad (the matrix's columns) to one output quad.
@@ -35,7 +35,7 @@ fn main(at: Invocation) {
     let top = Position(line / RUNS, line % RUNS * RUN, item % GRID_WIDTH);
 
     var sums: array<array<vec4f, RUN>, COLUMNS>;
-    for (var step = 0u; step < TAPS * SOURCE_QUADS; step++) {
+    for (var step = 0u; step < TAPS_ACROSS * SOURCE_QUADS; step++) {
         let dx = step / SOURCE_QUADS;
         let quad = step % SOURCE_QUADS;
         var pixels: array<vec4f, SPAN>;
@@ -43,7 +43,7 @@ fn main(at: Invocation) {
             pixels[dy] = source_quad(top, dy, dx, quad, true);
         }
         for (var c = 0u; c < COLUMNS; c++) {
-            for (var dy = 0u; dy < TAPS; dy++) {
+            for (var dy = 0u; dy < TAPS_DOWN; dy++) {
                 let block = weights(dy, dx, quad, min(first_column + c, COLUMN_QUADS - 1u));
                 // With the run innermost, only one quad of weights has to be in registers.
                 for (var i = 0u; i < 4u; i++) {

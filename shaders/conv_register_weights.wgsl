@@ -7,7 +7,7 @@
 #include conv_geometry
 
 const RUNS = (GRID_HEIGHT + RUN - 1u) / RUN;
-const SPAN = (RUN - 1u) * STEP + TAPS;
+const SPAN = (RUN - 1u) * STEP + TAPS_DOWN;
 const ROW_BLOCKS = (SOURCE_QUADS + ROWS - 1u) / ROWS;
 const COLUMN_BLOCKS = (TARGET_QUADS + COLUMNS - 1u) / COLUMNS;
 
@@ -16,14 +16,14 @@ fn main(at: Invocation) {
     let item = item_index(at);
     let first_column = item % COLUMN_BLOCKS * COLUMNS;
     let first_row = item / COLUMN_BLOCKS % ROW_BLOCKS * ROWS;
-    let dx = item / (COLUMN_BLOCKS * ROW_BLOCKS) % TAPS;
-    let split = item / (COLUMN_BLOCKS * ROW_BLOCKS * TAPS);
+    let dx = item / (COLUMN_BLOCKS * ROW_BLOCKS) % TAPS_ACROSS;
+    let split = item / (COLUMN_BLOCKS * ROW_BLOCKS * TAPS_ACROSS);
     if split >= params.splits {
         return;
     }
 
     // Each matrix has a column for each channel of a source quad.
-    var sums: array<array<array<mat4x4f, COLUMNS>, TAPS>, ROWS>;
+    var sums: array<array<array<mat4x4f, COLUMNS>, TAPS_DOWN>, ROWS>;
     let runs = live_positions() / GRID_HEIGHT * RUNS;
     for (var run = split; run < runs; run += params.splits) {
         let line = run / GRID_WIDTH;
@@ -40,7 +40,7 @@ fn main(at: Invocation) {
             for (var dy = 0u; dy < SPAN; dy++) {
                 pixels[dy] = source_quad(top, dy, dx, min(first_row + r, SOURCE_QUADS - 1u), true);
             }
-            for (var dy = 0u; dy < TAPS; dy++) {
+            for (var dy = 0u; dy < TAPS_DOWN; dy++) {
                 for (var c = 0u; c < COLUMNS; c++) {
                     var sum = sums[r][dy][c];
                     for (var p = 0u; p < RUN; p++) {
@@ -53,11 +53,11 @@ fn main(at: Invocation) {
     }
 
     for (var r = 0u; r < ROWS; r++) {
-        for (var dy = 0u; dy < TAPS; dy++) {
+        for (var dy = 0u; dy < TAPS_DOWN; dy++) {
             for (var c = 0u; c < COLUMNS; c++) {
                 for (var i = 0u; i < 4u; i++) {
                     let channel = 4u * (first_row + r) + i;
-                    store_weights(split, dy * TAPS + dx, channel, first_column + c, sums[r][dy][c][i]);
+                    store_weights(split, dy * TAPS_ACROSS + dx, channel, first_column + c, sums[r][dy][c][i]);
                 }
             }
         }

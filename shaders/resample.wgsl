@@ -1,92 +1,41 @@
-// Changes of resolution by a whole FACTOR. Each entry point's gradient is its neighbour.
+// Changes of an image's size. Pixel centres are at halves.
 
 #include epilogue
+#include places
 
-struct Params {
-    items: u32,
-    quads: u32,
-    // Of the output, or for `maximum_gradient` of `upstream`.
-    height: u32,
-    width: u32,
-    scale: f32,
+fn interpolated(place: Place, near: vec2i, far: vec2i, far_share: vec2f) -> vec4f {
+    let near_row = mix(clamped(place, near), clamped(place, vec2i(far.x, near.y)), far_share.x);
+    let far_row = mix(clamped(place, vec2i(near.x, far.y)), clamped(place, far), far_share.x);
+    return mix(near_row, far_row, far_share.y);
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage> x: array<vec4f>;
-@group(0) @binding(2) var<storage> upstream: array<vec4f>;
-
-struct Place {
-    image: u32,
-    pixel: vec2u,
-    quad: u32,
-}
-
-fn place_of(index: u32) -> Place {
-    let quad = divide(index, params.quads);
-    let column = divide(quad.quotient, params.width);
-    let row = divide(column.quotient, params.height);
-    return Place(row.quotient, vec2u(column.remainder, row.remainder), quad.remainder);
-}
-
-fn quad_index(place: Place, pixel: vec2u, size: vec2u) -> u32 {
-    return ((place.image * size.y + pixel.y) * size.x + pixel.x) * params.quads + place.quad;
-}
-
-// The input at `pixel`, or at the nearest pixel that an input of `size` has.
-fn clamped(place: Place, pixel: vec2i, size: vec2u) -> vec4f {
-    return x[quad_index(place, vec2u(clamp(pixel, vec2i(), vec2i(size) - 1)), size)];
-}
-
-fn output_size() -> vec2u {
-    return vec2u(params.width, params.height);
-}
-
+// Bilinear, to any size.
 @compute @workgroup_size(GROUP)
-fn repeat(at: Invocation) {
+fn resize(at: Invocation) {
     let index = item_index(at);
-    if index < params.items {
+    if index < walk.items {
         let place = place_of(index);
-        emit(index, params.scale * clamped(place, vec2i(place.pixel / FACTOR), output_size() / FACTOR));
+        let point = (vec2f(place.pixel) + 0.5) * vec2f(x_size()) / vec2f(walked_size()) - 0.5;
+        let near = vec2i(floor(point));
+        emit(index, interpolated(place, near, near + 1, point - vec2f(near)));
     }
 }
 
-@compute @workgroup_size(GROUP)
-fn pool(at: Invocation) {
-    let index = item_index(at);
-    if index >= params.items {
-        return;
-    }
-    let place = place_of(index);
-    var sum = vec4f();
-    for (var dy = 0u; dy < FACTOR; dy++) {
-        let first = quad_index(place, place.pixel * FACTOR + vec2u(0u, dy), output_size() * FACTOR);
-        for (var dx = 0u; dx < FACTOR; dx++) {
-            sum += x[first + dx * params.quads];
-        }
-    }
-    emit(index, params.scale * sum);
-}
-
-// Doubles each side, with pixel centres at halves.
+// Bilinear, to twice each side, where the weights are constants.
 @compute @workgroup_size(GROUP)
 fn bilinear(at: Invocation) {
     let index = item_index(at);
-    if index >= params.items {
-        return;
+    if index < walk.items {
+        let place = place_of(index);
+        let near = vec2i(place.pixel / 2u);
+        emit(index, interpolated(place, near, near + 2 * vec2i(place.pixel % 2u) - 1, vec2f(0.25)));
     }
-    let place = place_of(index);
-    let size = output_size() / 2u;
-    let near = vec2i(place.pixel / 2u);
-    let far = near + 2 * vec2i(place.pixel % 2u) - 1;
-    let near_row = mix(clamped(place, near, size), clamped(place, vec2i(far.x, near.y), size), 0.25);
-    let far_row = mix(clamped(place, vec2i(near.x, far.y), size), clamped(place, far, size), 0.25);
-    emit(index, mix(near_row, far_row, 0.25));
 }
 
 @compute @workgroup_size(GROUP)
 fn bilinear_gradient(at: Invocation) {
     let index = item_index(at);
-    if index >= params.items {
+    if index >= walk.items {
         return;
     }
     const WEIGHTS = vec4f(0.25, 0.75, 0.75, 0.25);
@@ -94,46 +43,46 @@ fn bilinear_gradient(at: Invocation) {
     var sum = vec4f();
     for (var dy = 0; dy < 4; dy++) {
         for (var dx = 0; dx < 4; dx++) {
-            let pixel = 2 * vec2i(place.pixel) + vec2i(dx, dy) - 1;
-            sum += WEIGHTS[dy] * WEIGHTS[dx] * clamped(place, pixel, 2u * output_size());
+            sum += WEIGHTS[dy] * WEIGHTS[dx] * clamped(place, 2 * vec2i(place.pixel) + vec2i(dx, dy) - 1);
         }
     }
     emit(index, sum);
 }
 
-fn block_maximum(place: Place, corner: vec2u, size: vec2u) -> vec4f {
-    var peak = clamped(place, vec2i(corner), size);
-    for (var i = 1; i < 4; i++) {
-        peak = max(peak, clamped(place, vec2i(corner) + vec2i(i % 2, i / 2), size));
-    }
-    return peak;
-}
-
-// Halves each side, keeping the largest of each 2x2 block.
+// Adds a margin that mirrors the image about its outermost pixels.
 @compute @workgroup_size(GROUP)
-fn maximum(at: Invocation) {
+fn reflect_margin(at: Invocation) {
     let index = item_index(at);
-    if index < params.items {
+    if index < walk.items {
         let place = place_of(index);
-        emit(index, block_maximum(place, 2u * place.pixel, 2u * output_size()));
+        let margin = i32(walk.width - walk.x_width) / 2;
+        let last = vec2i(x_size()) - 1;
+        emit(index, clamped(place, last - abs(last - abs(vec2i(place.pixel) - margin))));
     }
 }
 
-// An invocation takes a whole block. Of equal values, the first gets the gradient.
 @compute @workgroup_size(GROUP)
-fn maximum_gradient(at: Invocation) {
+fn reflect_margin_gradient(at: Invocation) {
     let index = item_index(at);
-    if index >= params.items {
+    if index >= walk.items {
         return;
     }
     let place = place_of(index);
-    let size = 2u * output_size();
-    let peak = block_maximum(place, 2u * place.pixel, size);
-    var unclaimed = upstream[index];
-    for (var i = 0u; i < 4u; i++) {
-        let own = quad_index(place, 2u * place.pixel + vec2u(i % 2u, i / 2u), size);
-        let share = select(vec4f(), unclaimed, x[own] == peak);
-        unclaimed -= share;
-        emit(own, share);
+    let margin = (walk.x_width - walk.width) / 2u;
+    let last = walked_size() - 1u;
+    // Along each axis: the pixel, and its images in both mirrors. A pixel on a mirror has no image.
+    const NOWHERE = vec2u(0xffffffffu);
+    var copies = array(
+        margin + place.pixel,
+        select(margin - place.pixel, NOWHERE, place.pixel == vec2u()),
+        select(margin + 2u * last - place.pixel, NOWHERE, place.pixel == last),
+    );
+    var sum = vec4f();
+    for (var i = 0u; i < 9u; i++) {
+        let pixel = vec2u(copies[i % 3u].x, copies[i / 3u].y);
+        if all(pixel < x_size()) {
+            sum += x[x_index(place, pixel)];
+        }
     }
+    emit(index, sum);
 }

@@ -1,8 +1,8 @@
 // The addressing that all convolution kernels share.
 //
 // A convolution relates a large image to a small one through a filter stored as
-// [KERNEL, KERNEL, large channels, small channels]. Each of its three passes slides a window of
-// TAPS x TAPS pixels over `source`, to GRID_HEIGHT x GRID_WIDTH positions:
+// [KERNEL_HEIGHT, KERNEL_WIDTH, large channels, small channels]. Each of its three passes slides a
+// window of TAPS_DOWN x TAPS_ACROSS pixels over `source`, to GRID_HEIGHT x GRID_WIDTH positions:
 //
 //   forward           small = windows(large) * filter
 //   TRANSPOSED        large = windows(small) * filter
@@ -35,9 +35,13 @@ const SMALL_QUADS = select(TARGET_QUADS, SOURCE_QUADS, TRANSPOSED);
 
 const PHASES = select(1u, STRIDE, TRANSPOSED);
 const STEP = select(STRIDE, 1u, TRANSPOSED);
-const WINDOW_QUADS = TAPS * TAPS * SOURCE_QUADS;
+const KERNEL = vec2u(KERNEL_WIDTH, KERNEL_HEIGHT);
+const PADDING = vec2u(PADDING_ACROSS, PADDING_DOWN);
+const TAPS = vec2u(TAPS_ACROSS, TAPS_DOWN);
+const TAP_COUNT = TAPS_DOWN * TAPS_ACROSS;
+const WINDOW_QUADS = TAP_COUNT * SOURCE_QUADS;
 const COLUMN_QUADS = PHASES * PHASES * TARGET_QUADS;
-const ORIGIN = select(-i32(PADDING), i32(PADDING / STRIDE) + 1 - i32(TAPS), TRANSPOSED);
+const ORIGIN = select(-vec2i(PADDING), vec2i(PADDING / STRIDE) + 1 - vec2i(TAPS), TRANSPOSED);
 
 struct Position {
     image: u32,
@@ -59,8 +63,8 @@ fn live_positions() -> u32 {
 // A quad of the pixel (dy, dx) from the corner of a window, or zero outside the live images.
 // Coordinates left of or above an image wrap around, so one comparison covers both ends.
 fn source_quad(window: Position, dy: u32, dx: u32, quad: u32, wanted: bool) -> vec4f {
-    let y = window.y * STEP + dy + bitcast<u32>(ORIGIN);
-    let x = window.x * STEP + dx + bitcast<u32>(ORIGIN);
+    let y = window.y * STEP + dy + bitcast<u32>(ORIGIN.y);
+    let x = window.x * STEP + dx + bitcast<u32>(ORIGIN.x);
     let pixel = (window.image * SOURCE_HEIGHT + y) * SOURCE_WIDTH + x;
     let inside = wanted & (y < SOURCE_HEIGHT) & (x < SOURCE_WIDTH) & (pixel < params.source_pixels);
     return select(vec4f(), source[select(0u, pixel * SOURCE_QUADS + quad, inside)], inside);
@@ -72,11 +76,11 @@ fn filter_quad(dy: u32, dx: u32, phase: u32, large_channel: u32, small_quad: u32
     if TRANSPOSED {
         tap = vec2u(phase % PHASES, phase / PHASES) + STRIDE * (TAPS - 1u - tap);
     }
-    let index = ((tap.y * KERNEL + tap.x) * LARGE_CHANNELS + large_channel) * SMALL_QUADS + small_quad;
-    if LARGE_CHANNELS % 4u == 0u && TAPS * PHASES == KERNEL {
+    let index = ((tap.y * KERNEL_WIDTH + tap.x) * LARGE_CHANNELS + large_channel) * SMALL_QUADS + small_quad;
+    if LARGE_CHANNELS % 4u == 0u && all(TAPS * PHASES == KERNEL) {
         return factor[index];
     }
-    let exists = (large_channel < LARGE_CHANNELS) & all(tap < vec2u(KERNEL));
+    let exists = (large_channel < LARGE_CHANNELS) & all(tap < KERNEL);
     return select(vec4f(), factor[select(0u, index, exists)], exists);
 }
 
@@ -100,8 +104,8 @@ fn store_pixel(split: u32, window: Position, column: u32, value: vec4f) {
     const CROP = PADDING % PHASES;
     let phase = column / TARGET_QUADS;
     let quad = column % TARGET_QUADS;
-    let y = window.y * PHASES + phase / PHASES - CROP;
-    let x = window.x * PHASES + phase % PHASES - CROP;
+    let y = window.y * PHASES + phase / PHASES - CROP.y;
+    let x = window.x * PHASES + phase % PHASES - CROP.x;
     let pixel = (window.image * TARGET_HEIGHT + y) * TARGET_WIDTH + x;
     if (column < COLUMN_QUADS) & (y < TARGET_HEIGHT) & (x < TARGET_WIDTH) & (pixel < params.target_pixels) {
         emit_quad(split * params.output_quads + pixel * TARGET_QUADS + quad, quad, value);
@@ -109,7 +113,7 @@ fn store_pixel(split: u32, window: Position, column: u32, value: vec4f) {
 }
 
 fn store_weights(split: u32, tap: u32, channel: u32, quad: u32, value: vec4f) {
-    if (tap < TAPS * TAPS) & (channel < SOURCE_CHANNELS) & (quad < TARGET_QUADS) {
+    if (tap < TAP_COUNT) & (channel < SOURCE_CHANNELS) & (quad < TARGET_QUADS) {
         let row = tap * SOURCE_CHANNELS + channel;
         emit_quad(split * params.output_quads + row * TARGET_QUADS + quad, quad, value);
     }

@@ -70,6 +70,6 @@ fn term_at(chunk: u32, index: u32) -> Term {
     let value = chunk * CHUNK + along % CHUNK;
     let pixel = value / (4u * SOURCE_QUADS);
     let tap = vec2u(index / (ROW_MATRICES * SIDE), along / CHUNK) * STEP + vec2u(pixel / STEP, pixel % STEP);
-    let exists = all(tap < vec2u(TAPS)) & (pixel < STEP * STEP);
-    return Term(min(tap.x, TAPS - 1u), min(tap.y, TAPS - 1u), value % (4u * SOURCE_QUADS), exists);
+    let exists = all(tap < TAPS.yx) & (pixel < STEP * STEP);
+    return Term(min(tap.x, TAPS_DOWN - 1u), min(tap.y, TAPS_ACROSS - 1u), value % (4u * SOURCE_QUADS), exists);
 }

@@ -38,7 +38,7 @@ fn tile_at(at: Invocation) -> Tile {
 fn lhs_quad(position: u32, window_quad: u32) -> vec4f {
     let tap = window_quad / SOURCE_QUADS;
     let quad = window_quad % SOURCE_QUADS;
-    return source_quad(position_at(position), tap / TAPS, tap % TAPS, quad, window_quad < WINDOW_QUADS);
+    return source_quad(position_at(position), tap / TAPS_ACROSS, tap % TAPS_ACROSS, quad, window_quad < WINDOW_QUADS);
 }
 
 // Past the ends of the filter this repeats real weights: they meet zeros on the left, or fall in
@@ -49,8 +49,8 @@ fn rhs_quad(line: u32, quad: u32) -> vec4f {
     }
     let term = select(line, 4u * quad, TRANSPOSED);
     let column = min(select(4u * quad, line, TRANSPOSED), 4u * COLUMN_QUADS - 1u);
-    let tap = min(term / (4u * SOURCE_QUADS), TAPS * TAPS - 1u);
-    return filter_for(tap / TAPS, tap % TAPS, term % (4u * SOURCE_QUADS), column);
+    let tap = min(term / (4u * SOURCE_QUADS), TAP_COUNT - 1u);
+    return filter_for(tap / TAPS_ACROSS, tap % TAPS_ACROSS, term % (4u * SOURCE_QUADS), column);
 }
 
 // One invocation's share of both panels. It waits in registers while the workgroup multiplies the

@@ -1,12 +1,13 @@
 //! The backward pass: each operation's gradient, as more operations on the same tape.
 
 use super::tape::Op;
-use super::{Convolution, Shape, Tape, Tensor};
+use super::{Shape, Tape, Tensor};
 use crate::gpu::Home;
-use crate::kernels::conv::Pass;
-use crate::kernels::loss::{Cost, Loss};
+use crate::kernels::conv::{Pass, Window};
+use crate::kernels::loss::Loss;
 use crate::kernels::{
-    Broadcast, Kernel, elementwise, gather, norm, pair_mean, planes, resample, spectral,
+    Broadcast, Kernel, channels, compose, elementwise, gather, norm, pair_mean, planes, resample,
+    spectral,
 };
 
 impl Tape {
@@ -89,16 +90,22 @@ impl<'t> Rule<'_, 't> {
             Op::Gate(_) => self.none_exists(),
             Op::Kernel(kernel) => match kernel {
                 Kernel::Adam(_) | Kernel::Source(_) => vec![],
-                Kernel::Conv(convolution, pass) => self.conv(convolution, pass),
-                Kernel::Elementwise(elementwise::Kernel::Scale(scale)) => {
-                    vec![Some(upstream * scale)]
-                }
-                Kernel::Elementwise(elementwise::Kernel::PackColors)
+                Kernel::Conv(window, pass) => self.conv(window, pass),
+                Kernel::Channels(channels::Kernel::UnitLength)
+                | Kernel::Elementwise(elementwise::Kernel::PackColors)
                 | Kernel::LookUp
-                | Kernel::Norm(norm::Kernel::NormalizeInBlocks) => {
-                    output.tape.refuse("gradients", format!("{kernel:?} is for inference only"));
-                    vec![]
+                | Kernel::Norm(norm::Kernel::NormalizeInBlocks)
+                | Kernel::Resample(resample::Kernel::Resize) => self.inference_only(kernel),
+                Kernel::Channels(channels::Kernel::Join) => {
+                    let slice = |first| Kernel::Channels(channels::Kernel::Slice { first });
+                    let split = inputs[0].shape().channels;
+                    vec![self.by(0, slice(0), &[upstream]), self.by(1, slice(split), &[upstream])]
                 }
+                Kernel::Compose(compose::Kernel::Forward) => vec![
+                    self.with_inputs(0, Kernel::Compose(compose::Kernel::PlanesGradient)),
+                    self.with_inputs(1, Kernel::Compose(compose::Kernel::VectorsGradient)),
+                ],
+                Kernel::Elementwise(kernel) => self.elementwise(kernel),
                 Kernel::Gather(kernel) => self.gather(kernel),
                 Kernel::Loss(loss) => self.loss(loss),
                 Kernel::Norm(kernel) => self.norm(kernel),
@@ -108,9 +115,10 @@ impl<'t> Rule<'_, 't> {
                 Kernel::Planes(kernel) => self.planes(kernel),
                 Kernel::Resample(kernel) => self.resample(kernel),
                 Kernel::Spectral(kernel) => self.spectral(kernel),
-                Kernel::Elementwise(_) | Kernel::LossGradient(_) | Kernel::PairMean(_) => {
-                    self.none_exists()
-                }
+                Kernel::Channels(_)
+                | Kernel::Compose(_)
+                | Kernel::LossGradient(_)
+                | Kernel::PairMean(_) => self.none_exists(),
             },
         }
     }
@@ -130,7 +138,12 @@ impl<'t> Rule<'_, 't> {
         vec![]
     }
 
-    fn conv(&self, convolution: Convolution, pass: Pass) -> Gradients<'t> {
+    fn inference_only(&self, kernel: Kernel) -> Gradients<'t> {
+        self.output.tape.refuse("gradients", format!("{kernel:?} is for inference only"));
+        vec![]
+    }
+
+    fn conv(&self, window: Window, pass: Pass) -> Gradients<'t> {
         let (x, filter) = (self.inputs[0], self.inputs[1]);
         let (reverse, large_and_small) = match pass {
             Pass::Forward => (Pass::Transposed, [x, self.upstream]),
@@ -138,9 +151,25 @@ impl<'t> Rule<'_, 't> {
             Pass::WeightGradient => return self.none_exists(),
         };
         vec![
-            self.by(0, Kernel::Conv(convolution, reverse), &[self.upstream, filter]),
-            self.by(1, Kernel::Conv(convolution, Pass::WeightGradient), &large_and_small),
+            self.by(0, Kernel::Conv(window, reverse), &[self.upstream, filter]),
+            self.by(1, Kernel::Conv(window, Pass::WeightGradient), &large_and_small),
         ]
+    }
+
+    fn elementwise(&self, kernel: elementwise::Kernel) -> Gradients<'t> {
+        use elementwise::Kernel::{Copy, Exp, Product, Scale, Sum};
+        let Self { inputs, output, upstream } = *self;
+        match kernel {
+            Copy => vec![],
+            Scale(scale) => vec![Some(upstream * scale)],
+            Product => vec![Some(upstream * inputs[1]), Some(upstream * inputs[0])],
+            Exp => vec![Some(upstream * output)],
+            // Enlarging one pixel repeats it.
+            Sum(Broadcast::PerImage) => {
+                vec![Some(upstream.resize(inputs[0].shape().height, inputs[0].shape().width))]
+            }
+            _ => self.none_exists(),
+        }
     }
 
     fn gather(&self, kernel: gather::Kernel) -> Gradients<'t> {
@@ -157,7 +186,7 @@ impl<'t> Rule<'_, 't> {
     fn loss(&self, loss: Loss) -> Gradients<'t> {
         let kernel = Kernel::LossGradient(loss);
         let by_second = || self.by(1, kernel, &[self.inputs[1], self.inputs[0], self.upstream]);
-        vec![self.with_inputs(0, kernel), (loss.cost == Cost::L1).then(by_second).flatten()]
+        vec![self.with_inputs(0, kernel), loss.cost.compares().then(by_second).flatten()]
     }
 
     fn norm(&self, kernel: norm::Kernel) -> Gradients<'t> {
@@ -208,18 +237,23 @@ impl<'t> Rule<'_, 't> {
     }
 
     fn resample(&self, kernel: resample::Kernel) -> Gradients<'t> {
-        use resample::Kernel::{
-            Bilinear, BilinearGradient, Maximum, MaximumGradient, Pool, Repeat,
+        use resample::Kernel as Resample;
+        let transpose = match kernel {
+            Resample::Spread { window, scale } => Resample::Pool { window, scale },
+            Resample::Pool { window, scale } => Resample::Spread { window, scale },
+            Resample::Bilinear => Resample::BilinearGradient,
+            Resample::BilinearGradient => Resample::Bilinear,
+            Resample::Reflect => Resample::ReflectGradient,
+            Resample::Sample => Resample::SampleGradient,
+            Resample::Maximum(window) if self.inputs[0].is_tiled_by(window) => {
+                let gradient = Kernel::Resample(Resample::MaximumGradient(window));
+                return vec![self.with_inputs(0, gradient)];
+            }
+            Resample::Maximum(_) => return self.inference_only(Kernel::Resample(kernel)),
+            _ => return self.none_exists(),
         };
-        let adjoint = match kernel {
-            Repeat { scale } => Pool { scale },
-            Pool { scale } => Repeat { scale },
-            Bilinear => BilinearGradient,
-            BilinearGradient => Bilinear,
-            Maximum => return vec![self.with_inputs(0, Kernel::Resample(MaximumGradient))],
-            MaximumGradient => return self.none_exists(),
-        };
-        vec![self.by(0, Kernel::Resample(adjoint), &[self.upstream])]
+        let operands = [&[self.upstream], &self.inputs[1..]].concat();
+        vec![self.by(0, Kernel::Resample(transpose), &operands)]
     }
 
     fn spectral(&self, kernel: spectral::Kernel) -> Gradients<'t> {

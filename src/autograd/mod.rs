@@ -35,4 +35,4 @@ pub use ops::*;
 pub use port::{IndexPort, Port, Reading};
 pub use tape::{Indices, Tape, Tensor};
 
-pub use crate::kernels::{Activation, Convolution, Family, Precision, Shape, Target};
+pub use crate::kernels::{Activation, Convolution, Family, Pooling, Precision, Shape, Target};

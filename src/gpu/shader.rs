@@ -21,15 +21,16 @@ macro_rules! embed {
 }
 
 const SHADERS: &[(&str, &str)] = embed!("":
-    adam conv_matrix conv_patch conv_patch_weights conv_register conv_register_weights
-    conv_workgroup elementwise fma_ceiling gather layer_norm look_up loss_coverage
-    loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks norm_moments norm_sums
-    pack paint paint_codes pair_mean pick planes resample scatter soft_box softmax
-    spectral spectral_sums sum top_mean unpack
+    adam channels compose compose_survey compose_vectors conv_matrix conv_patch conv_patch_weights
+    conv_register conv_register_weights conv_workgroup elementwise fma_ceiling gather layer_norm
+    look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks
+    norm_moments norm_sums pack paint paint_codes pair_mean pick planes pool resample sample scatter
+    soft_box softmax spectral spectral_sums sum top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":
-    conv_geometry conv_patches conv_tiles epilogue finite grid groups loss matrices modulation reduce
+    composition conv_geometry conv_patches conv_tiles epilogue finite grid groups loss matrices
+    modulation places reduce
 );
 
 /// One pipeline's worth of a shader: an entry point and the values of its constants.

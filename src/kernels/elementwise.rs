@@ -1,4 +1,4 @@
-//! Scaling, plain sums, packing colours, and the loop that measures the device's peak rate.
+//! Arithmetic, plain sums, packing colours, and the loop that measures the device's peak rate.
 
 use super::{Broadcast, Job, Reduction};
 
@@ -6,6 +6,12 @@ use super::{Broadcast, Job, Reduction};
 pub(crate) enum Kernel {
     /// x.
     Scale(f32),
+    /// x, y.
+    Product,
+    /// x.
+    Exp,
+    /// x, or indices that hold its bits. No gradient passes through it.
+    Copy,
     /// x, summed to the shape that was broadcast to it.
     Sum(Broadcast),
     /// x.
@@ -23,12 +29,14 @@ pub(crate) const FLOPS_PER_ROUND: usize = 2 * CHAINS * STEPS;
 impl Kernel {
     pub(super) fn launch(self, job: &mut Job) {
         let x = job.input(0);
+        let each = |entry, scale: f32| {
+            job.launch("elementwise", entry, &["x", "y"]).parameter("scale", scale)
+        };
         match self {
-            Self::Scale(scale) => {
-                job.push_per_quad(
-                    job.launch("elementwise", "main", &["x"]).parameter("scale", scale),
-                );
-            }
+            Self::Scale(scale) => job.push_per_quad(each("main", scale)),
+            Self::Copy => job.push_per_quad(each("main", 1.0)),
+            Self::Product => job.push_per_quad(each("product", 1.0)),
+            Self::Exp => job.push_per_quad(each("exponential", 1.0)),
             Self::Sum(broadcast) => {
                 let reduction = match broadcast {
                     Broadcast::None => Reduction::new(1, 1, x.quads()),

@@ -12,8 +12,15 @@ pub(crate) struct Loss {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cost {
-    /// x, y.
+    /// x, y, for both.
     L1,
+    L2,
+    /// x.
+    Square {
+        level: f32,
+    },
+    /// Logarithms of variances.
+    Spread,
     /// Logits, for each of these three.
     Hinge {
         sign: f32,
@@ -36,6 +43,13 @@ pub(crate) enum Cost {
     },
 }
 
+impl Cost {
+    /// Whether it is a distance, which treats its two inputs alike.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::L1 | Self::L2)
+    }
+}
+
 impl Loss {
     pub(super) fn launch(self, job: &mut Job, gradient: bool) {
         let x = job.input(0);
@@ -45,17 +59,22 @@ impl Loss {
                 .parameter("quads", x.pixel_quads())
                 .parameter("channels", x.channels)
         };
-        let pointwise = |sign: f32| {
+        let pointwise = |sign: f32, level: f32| {
             start("loss_pointwise", "y")
-                .constant("L1", self.cost == Cost::L1)
+                .constant("COMPARES", self.cost.compares())
+                .constant("L2", self.cost == Cost::L2)
+                .constant("SQUARE", matches!(self.cost, Cost::Square { .. }))
+                .constant("SPREAD", self.cost == Cost::Spread)
                 .constant("HINGE", matches!(self.cost, Cost::Hinge { .. }))
                 .constant("LOGISTIC", matches!(self.cost, Cost::Logistic { .. }))
                 .parameter("sign", sign)
+                .parameter("level", level)
         };
         let (launch, items) = match self.cost {
-            Cost::L1 => (pointwise(1.0), x.quads()),
+            Cost::L1 | Cost::L2 | Cost::Spread => (pointwise(1.0, 0.0), x.quads()),
+            Cost::Square { level } => (pointwise(1.0, level), x.quads()),
             Cost::Hinge { sign } | Cost::Logistic { sign } | Cost::Linear { sign } => {
-                (pointwise(sign), x.quads())
+                (pointwise(sign, 0.0), x.quads())
             }
             Cost::CrossEntropy => (start("loss_cross_entropy", "labels"), x.pixels()),
             Cost::Coverage { overlap_weight } => (

@@ -3,6 +3,8 @@
 //! Each file launches the shaders in `shaders/` that share its name.
 
 pub(crate) mod adam;
+pub(crate) mod channels;
+pub(crate) mod compose;
 pub(crate) mod conv;
 pub(crate) mod elementwise;
 mod epilogue;
@@ -25,6 +27,7 @@ pub use epilogue::Activation;
 pub(crate) use epilogue::{Broadcast, Epilogue};
 pub(crate) use job::{Job, Operand};
 use reduce::Reduction;
+pub use resample::Pooling;
 pub use shape::Shape;
 pub use target::{Precision, Target};
 
@@ -32,7 +35,9 @@ pub use target::{Precision, Target};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kernel {
     Adam(adam::Settings),
-    Conv(Convolution, conv::Pass),
+    Channels(channels::Kernel),
+    Compose(compose::Kernel),
+    Conv(conv::Window, conv::Pass),
     Elementwise(elementwise::Kernel),
     Gather(gather::Kernel),
     LookUp,
@@ -50,7 +55,9 @@ impl Kernel {
     pub fn launch(self, job: &mut Job) {
         match self {
             Self::Adam(settings) => settings.launch(job),
-            Self::Conv(convolution, pass) => conv::launch(convolution, pass, job),
+            Self::Channels(kernel) => kernel.launch(job),
+            Self::Compose(kernel) => kernel.launch(job),
+            Self::Conv(window, pass) => conv::launch(window, pass, job),
             Self::Elementwise(kernel) => kernel.launch(job),
             Self::Gather(kernel) => kernel.launch(job),
             Self::LookUp => look_up::launch(job),

@@ -27,8 +27,20 @@ impl<'t> Scope<'t> {
         channels: usize,
         convolution: Convolution,
     ) -> Tensor<'t> {
+        self.conv_transposed_padded(x, channels, convolution, 0)
+    }
+
+    /// The same, with [output padding](Tensor::conv_transposed_padded).
+    pub fn conv_transposed_padded(
+        &self,
+        x: Tensor<'t>,
+        channels: usize,
+        convolution: Convolution,
+        output_padding: usize,
+    ) -> Tensor<'t> {
         let (kernel, inputs) = (convolution.kernel, x.shape().channels);
-        x.conv_transposed(self.filter(Shape::new(kernel, kernel, channels, inputs)), convolution)
+        let filter = self.filter(Shape::new(kernel, kernel, channels, inputs));
+        x.conv_transposed_padded(filter, convolution, output_padding)
     }
 
     /// A dense layer with a bias, on every pixel.
@@ -107,6 +119,8 @@ impl<'t> Scope<'t> {
             // Its length does not matter: the first iteration makes it a unit vector.
             let u =
                 self.state("u", Shape::vectors(1, shape.channels), Init::Normal { deviation: 1.0 });
+            // The iteration moves its vector, and inference must leave the weights as they are.
+            let u = if self.binding.mode == Mode::Inference { u.detach() } else { u };
             filter.spectral_norm(u) * gain
         })
     }

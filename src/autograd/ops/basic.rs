@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use crate::autograd::tape::Op;
 use crate::autograd::{Activation, Shape, Tensor};
 use crate::gpu::Home;
-use crate::kernels::{Broadcast, Kernel, elementwise};
+use crate::kernels::{Broadcast, Kernel, channels, elementwise};
 
 impl Tensor<'_> {
     /// Applies a non-linearity to every value.
@@ -31,6 +31,26 @@ impl Tensor<'_> {
     /// The hyperbolic tangent.
     pub fn tanh(self) -> Self {
         self.activate(Activation::Tanh)
+    }
+
+    /// e to the power of each value.
+    pub fn exp(self) -> Self {
+        self.tape.kernel(Kernel::Elementwise(elementwise::Kernel::Exp), &[self], self.shape())
+    }
+
+    /// A copy that no gradient passes through.
+    pub fn detach(self) -> Self {
+        self.tape.kernel(Kernel::Elementwise(elementwise::Kernel::Copy), &[self], self.shape())
+    }
+
+    /// Each pixel's channels, then those of the same pixel of `other`.
+    pub fn join(self, other: Self) -> Self {
+        let (first, second) = (self.shape(), other.shape());
+        self.require(first.with_channels(1) == second.with_channels(1), "join", || {
+            format!("another with the same rows and sides, not {second}")
+        });
+        let shape = first.with_channels(first.channels.saturating_add(second.channels));
+        self.tape.kernel(Kernel::Channels(channels::Kernel::Join), &[self, other], shape)
     }
 
     /// Regroups each row's values, at no cost. Neither shape may have padding.
@@ -67,6 +87,12 @@ impl Tensor<'_> {
         if shares { self.scaled(1.0) } else { self }
     }
 
+    pub(super) fn require_alike(self, other: Self, operation: &'static str) {
+        self.require(self.shape() == other.shape(), operation, || {
+            format!("another of that shape, not {}", other.shape())
+        });
+    }
+
     fn scaled(self, scale: f32) -> Self {
         let kernel = Kernel::Elementwise(elementwise::Kernel::Scale(scale));
         self.tape.kernel(kernel, &[self], self.shape())
@@ -88,6 +114,17 @@ impl Add for Tensor<'_> {
             format!("an addend that can be broadcast to it, not {}", addend.shape())
         });
         self.tape.push(Op::Add, &[self, addend], self.shape(), Home::Shared)
+    }
+}
+
+/// Value by value, for two tensors of one shape.
+impl Mul for Tensor<'_> {
+    type Output = Self;
+
+    fn mul(self, factor: Self) -> Self {
+        self.require_alike(factor, "multiply");
+        let kernel = Kernel::Elementwise(elementwise::Kernel::Product);
+        self.tape.kernel(kernel, &[self, factor], self.shape())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::autograd::{Indices, Shape, Tensor};
 use crate::gpu::Extent;
-use crate::kernels::{Kernel, gather, pair_mean, source};
+use crate::kernels::{Kernel, elementwise, gather, pair_mean, source};
 
 /// Says which consecutive rows belong together, such as the objects of one scene. Each row has two
 /// indices: its group's first row, and its length.
@@ -111,6 +111,16 @@ impl<'t> Indices<'t> {
             Shape::new(selectors.shape().rows, 1, maps.height, maps.width.saturating_mul(4));
         let inputs = [self.0, selectors.0.per_row(selectors, 2, "masks")];
         self.0.tape.kernel(Kernel::Source(source::Kernel::Masks), &inputs, shape)
+    }
+
+    /// Reads these words as the bits of `f32` values. Each line of them, which is a multiple of 4
+    /// long, becomes a pixel: one line in a row gives a vector, and more give a
+    /// [plane](Tensor::to_planes).
+    pub fn floats(self) -> Tensor<'t> {
+        let Shape { rows, height, width, .. } = self.shape();
+        self.0.require(width.is_multiple_of(4), "floats", || "a width in a multiple of 4".into());
+        let kernel = Kernel::Elementwise(elementwise::Kernel::Copy);
+        self.0.tape.kernel(kernel, &[self.0], Shape::new(rows, 1, height, width))
     }
 
     /// Reads these words as RGBA bytes, and gives red, green and blue from -1 to 1.

@@ -35,10 +35,29 @@ impl<'t> Tensor<'t> {
 
     /// The sum of absolute differences, over `divisor`.
     pub fn l1_loss_per(self, other: Self, divisor: Extent) -> Self {
-        self.require(self.shape() == other.shape(), "l1_loss", || {
-            format!("another of that shape, not {}", other.shape())
-        });
+        self.require_alike(other, "l1_loss");
         self.loss(Cost::L1, Some(other), divisor)
+    }
+
+    /// The mean squared difference.
+    pub fn squared_loss(self, other: Self) -> Self {
+        self.require_alike(other, "squared_loss");
+        self.loss(Cost::L2, Some(other), self.shape().values())
+    }
+
+    /// The mean of (x - 1)^2 for `Real`, or of x^2 for `Fake`.
+    pub fn least_squares_loss(self, verdict: Verdict) -> Self {
+        let level = f32::from(verdict == Verdict::Real);
+        self.loss(Cost::Square { level }, None, self.shape().values())
+    }
+
+    /// The Kullback-Leibler divergence, from the standard normal distribution, of normal ones with
+    /// these means and `log_variance`. It is summed within each row, and averaged over the rows.
+    pub fn gaussian_divergence(self, log_variance: Self) -> Self {
+        self.require_alike(log_variance, "gaussian_divergence");
+        let divisor = self.shape().rows * 2;
+        self.loss(Cost::Square { level: 0.0 }, None, divisor)
+            + log_variance.loss(Cost::Spread, None, divisor)
     }
 
     /// The mean of max(0, 1 - x) for `Real`, or of max(0, 1 + x) for `Fake`.

@@ -1,6 +1,7 @@
 //! The operations on tensors. Each checks the shapes that its kernel relies on to stay in bounds.
 
 mod basic;
+mod conv;
 mod image;
 mod indexed;
 mod loss;

@@ -1,7 +1,7 @@
 //! Normalisation of activations and of weights.
 
 use crate::autograd::{Indices, Shape, Tensor};
-use crate::kernels::{Kernel, norm, spectral};
+use crate::kernels::{Kernel, channels, norm, spectral};
 
 /// Where a normalisation's mean and variance come from. Running moments are one vector of
 /// [`paired_channels`](Shape::paired_channels): means, then variances.
@@ -77,6 +77,11 @@ impl<'t> Tensor<'t> {
     /// Standardises each pixel across its channels.
     pub fn layer_norm(self) -> Self {
         self.tape.kernel(Kernel::Norm(norm::Kernel::Layer), &[self], self.shape())
+    }
+
+    /// Divides each pixel by its Euclidean length plus 1e-10. It has no gradient.
+    pub fn unit_length(self) -> Self {
+        self.tape.kernel(Kernel::Channels(channels::Kernel::UnitLength), &[self], self.shape())
     }
 
     /// Divides a filter by its largest singular value, as a matrix with a column for each channel.

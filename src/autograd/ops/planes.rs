@@ -1,8 +1,9 @@
 //! Operations on planes.
 
 use crate::autograd::{Groups, Indices, Shape, Tensor};
-use crate::kernels::Kernel;
+use crate::gpu::Extent;
 use crate::kernels::planes::{self, LARGEST_SIDE};
+use crate::kernels::{Kernel, compose};
 
 impl<'t> Tensor<'t> {
     /// Turns one-channel images into planes, whose shape is [rows, 1, height, width]. Having no
@@ -48,6 +49,26 @@ impl<'t> Tensor<'t> {
             layers.saturating_mul(4),
         );
         self.on_planes(planes::Kernel::Paint, &[codes, choices.0], shape)
+    }
+
+    /// An image for each of the first `scenes` groups: the sum, over its rows, of the row's plane
+    /// times its vector.
+    pub fn compose(self, vectors: Self, groups: Groups<'t>, scenes: impl Into<Extent>) -> Self {
+        self.plane_pixels("compose");
+        let (planes, channels, scenes) = (self.shape(), vectors.shape().channels, scenes.into());
+        self.require(vectors.shape() == Shape::vectors(planes.rows, channels), "compose", || {
+            format!("a vector for each plane, not {}", vectors.shape())
+        });
+        // The surveys hold row numbers as `f32`.
+        self.require(planes.rows.capacity() <= 1 << 24, "compose", || "at most 2^24 rows".into());
+        let groups = self.per_row(groups.0, 2, "compose");
+        let [by_scene, by_object] = [scenes, planes.rows].map(|rows| {
+            let survey = Kernel::Compose(compose::Kernel::Survey);
+            self.tape.kernel(survey, &[groups], Shape::vectors(rows, 4))
+        });
+        let shape = Shape::new(scenes, planes.width, planes.channels, channels);
+        let kernel = Kernel::Compose(compose::Kernel::Forward);
+        self.tape.kernel(kernel, &[self, vectors, by_scene, by_object], shape)
     }
 
     /// Eight differentiable numbers for each plane, as shares of its sides: the centroid's x and y,

@@ -37,6 +37,7 @@ pub(super) fn choose(
     let by_patches = match forced_patch {
         // Windows of one cell share nothing, and wide ones need more sums than a team has registers.
         _ if !(2..=3).contains(&patches.cells) => None,
+        _ if problem.taps()[0] != problem.taps()[1] => None,
         Some(None) => None,
         None if !patches.pay() => None,
         _ if problem.pass == Pass::WeightGradient => patches.weights(forced_patch.flatten(), start),
@@ -89,7 +90,7 @@ impl Patches {
             problem,
             matrices,
             tiles: scaled(PATCH_TILES, matrices),
-            cells: problem.taps().div_ceil(step),
+            cells: problem.taps()[0].div_ceil(step),
             strip: even_piece(problem.grid()[1], WIDEST_STRIP),
             cell_values: step * step * 4 * problem.source.pixel_quads(),
         }

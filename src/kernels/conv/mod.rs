@@ -49,6 +49,20 @@ impl Convolution {
     }
 }
 
+/// A convolution whose filter may have unequal sides. Pairs are down, then across.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Window {
+    pub kernel: [usize; 2],
+    pub stride: usize,
+    pub padding: [usize; 2],
+}
+
+impl From<Convolution> for Window {
+    fn from(Convolution { kernel, stride, padding }: Convolution) -> Self {
+        Self { kernel: [kernel; 2], stride, padding: [padding; 2] }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pass {
     /// Large image, filter.
@@ -87,7 +101,7 @@ impl Family {
         let thin = problem.column_quads() <= 4
             && problem.source.pixel_quads() * problem.column_quads() <= 16;
         let matrices = target.precision == Precision::Mixed && target.device.matrices.is_some();
-        if target.device.software || (thin && !(matrices && problem.taps() > 1)) {
+        if target.device.software || (thin && !(matrices && problem.taps() != [1, 1])) {
             Self::Register
         } else if matrices {
             Self::Matrix
@@ -108,10 +122,10 @@ struct Choice {
     splits: usize,
 }
 
-pub(super) fn launch(convolution: Convolution, pass: Pass, job: &mut Job) {
+pub(super) fn launch(window: Window, pass: Pass, job: &mut Job) {
     let output = job.output.shape;
     let target_image = if pass == Pass::WeightGradient { job.input(1) } else { output };
-    let problem = Problem::new(convolution, pass, job.input(0), target_image);
+    let problem = Problem::new(window, pass, job.input(0), target_image);
     let start = |shader| job.launch(shader, "main", &["source", "factor"]);
     let family = job.target.family.unwrap_or_else(|| Family::choose(&problem, job.target));
     let Choice { launch, splits } = match (family, job.target.device.matrices) {
@@ -120,7 +134,8 @@ pub(super) fn launch(convolution: Convolution, pass: Pass, job: &mut Job) {
         (Family::Workgroup | Family::Matrix, _) => workgroup::choose(problem, job.target, start),
     };
     let mut launch = launch.parameter("splits", splits).parameter("output_quads", output.quads());
-    let Convolution { kernel, stride, .. } = convolution;
+    let Window { kernel: [height, width], stride, .. } = window;
+    let kernel = if height == width { height.to_string() } else { format!("{height}x{width}") };
     launch.label = format!("{pass:?} k{kernel} s{stride} {}, {target_image}", job.input(0));
     if splits == 1 {
         return job.push(launch);

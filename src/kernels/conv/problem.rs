@@ -1,11 +1,11 @@
-use super::{Convolution, Pass};
+use super::{Convolution, Pass, Window};
 use crate::gpu::{Extent, Launch};
 use crate::kernels::Shape;
 
 /// One pass of a convolution, as windows that slide over a source image.
 #[derive(Clone, Copy)]
 pub(super) struct Problem {
-    pub convolution: Convolution,
+    pub window: Window,
     pub pass: Pass,
     pub source: Shape,
     pub target: Shape,
@@ -14,9 +14,9 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    pub fn new(convolution: Convolution, pass: Pass, source: Shape, target: Shape) -> Self {
-        let block = (convolution == Convolution::POINTWISE).then_some([1, 1]);
-        Self { convolution, pass, source, target, block }
+    pub fn new(window: Window, pass: Pass, source: Shape, target: Shape) -> Self {
+        let block = (window == Convolution::POINTWISE.into()).then_some([1, 1]);
+        Self { window, pass, source, target, block }
     }
 
     /// Regroups a pointwise convolution's pixels into images of this size. The last may be partial.
@@ -25,20 +25,21 @@ impl Problem {
     }
 
     fn phases(&self) -> usize {
-        if self.pass == Pass::Transposed { self.convolution.stride } else { 1 }
+        if self.pass == Pass::Transposed { self.window.stride } else { 1 }
     }
 
     /// The source pixels between windows.
     pub fn step(&self) -> usize {
-        self.convolution.stride / self.phases()
+        self.window.stride / self.phases()
     }
 
-    pub fn taps(&self) -> usize {
-        self.convolution.kernel.div_ceil(self.phases())
+    /// A window's pixels, down and across.
+    pub fn taps(&self) -> [usize; 2] {
+        self.window.kernel.map(|side| side.div_ceil(self.phases()))
     }
 
     pub fn window_quads(&self) -> usize {
-        self.taps() * self.taps() * self.source.pixel_quads()
+        self.taps()[0] * self.taps()[1] * self.source.pixel_quads()
     }
 
     pub fn column_quads(&self) -> usize {
@@ -51,8 +52,8 @@ impl Problem {
 
     /// The window positions of one image, down and across.
     pub fn grid(&self) -> [usize; 2] {
-        let crop = self.convolution.padding % self.phases();
-        self.sides(self.target).map(|side| (side + crop).div_ceil(self.phases()))
+        let (sides, phases) = (self.sides(self.target), self.phases());
+        [0, 1].map(|axis| (sides[axis] + self.window.padding[axis] % phases).div_ceil(phases))
     }
 
     /// The live vertical runs of `run` positions, as some items and how many of them make a run.
@@ -74,10 +75,13 @@ impl Problem {
         launch
             .constant("TRANSPOSED", self.pass == Pass::Transposed)
             .constant("WEIGHT_GRADIENT", self.pass == Pass::WeightGradient)
-            .constant("KERNEL", self.convolution.kernel)
-            .constant("STRIDE", self.convolution.stride)
-            .constant("PADDING", self.convolution.padding)
-            .constant("TAPS", self.taps())
+            .constant("KERNEL_HEIGHT", self.window.kernel[0])
+            .constant("KERNEL_WIDTH", self.window.kernel[1])
+            .constant("STRIDE", self.window.stride)
+            .constant("PADDING_DOWN", self.window.padding[0])
+            .constant("PADDING_ACROSS", self.window.padding[1])
+            .constant("TAPS_DOWN", self.taps()[0])
+            .constant("TAPS_ACROSS", self.taps()[1])
             .constant("SOURCE_HEIGHT", source[0])
             .constant("SOURCE_WIDTH", source[1])
             .constant("SOURCE_CHANNELS", self.source.channels)

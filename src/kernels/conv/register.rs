@@ -32,7 +32,7 @@ const SOFTWARE: Tile = Tile {
 };
 /// With a stride or few columns, a longer run saves more loads than more columns would.
 const SOFTWARE_TALL: Tile = Tile { run: 8, columns: 2, ..SOFTWARE };
-/// With one tap a pixel is used once, and only more columns can pay for loading it.
+/// With one tap down, a pixel is used once, and only more columns can pay for its load.
 const SOFTWARE_WIDE: Tile = Tile { run: 4, columns: 8, weight_run: 4, weight_rows: 4, ..SOFTWARE };
 const GPU: Tile = Tile {
     run: 4,
@@ -49,7 +49,7 @@ fn usual_tile(problem: &Problem, software: bool) -> Tile {
     let quads = problem.positions().capacity() * problem.column_quads();
     match software {
         true if problem.step() > 1 || problem.column_quads() <= 2 => SOFTWARE_TALL,
-        true if problem.taps() == 1 => SOFTWARE_WIDE,
+        true if problem.taps()[0] == 1 => SOFTWARE_WIDE,
         true => SOFTWARE,
         // A GPU needs many invocations more than it needs large ones.
         false if quads < 4 * GPU.invocations => Tile { run: 1, columns: 1, ..GPU },
@@ -89,7 +89,7 @@ pub(super) fn choose(
     let (source_quads, target_quads) = (problem.source.pixel_quads(), problem.column_quads());
     let rows = even_piece(source_quads, tile.weight_rows);
     let columns = even_piece(target_quads, tile.weight_columns);
-    let owners = problem.taps() * source_quads.div_ceil(rows) * target_quads.div_ceil(columns);
+    let owners = problem.taps()[1] * source_quads.div_ceil(rows) * target_quads.div_ceil(columns);
     let runs = items.capacity().div_ceil(items_per_run);
     let splits = (tile.invocations / owners).min(runs / 4).max(1);
     let launch = start("conv_register_weights").constant("ROWS", rows).constant("COLUMNS", columns);
