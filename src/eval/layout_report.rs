@@ -34,21 +34,34 @@ pub fn evaluate_layouts(
     training_split: Option<&Dataset>,
     limit: usize,
 ) -> Result<LayoutReport> {
-    let (size, scenes) = (model.architecture.size, data.len().min(limit));
+    let (size, vocabulary) = (model.architecture.size, model.vocabulary.clone());
     let mut sampler = LayoutSampler::new(gpu, model)?;
-    let vocabulary = sampler.vocabulary().clone();
+    score_layouts(size, &vocabulary, |graphs| sampler.sample(graphs), data, training_split, limit)
+}
+
+/// As [`evaluate_layouts`], for any source of layouts. `sample` gives one of that `size` for each
+/// graph, whose classes are indices into `vocabulary`.
+pub fn score_layouts(
+    size: usize,
+    vocabulary: &Vocabulary,
+    mut sample: impl FnMut(&[(&Graph, NoiseKey)]) -> Result<Vec<SoftLayout>>,
+    data: &Dataset,
+    training_split: Option<&Dataset>,
+    limit: usize,
+) -> Result<LayoutReport> {
+    let scenes = data.len().min(limit);
     let (mut generated, mut truth) = (LayoutScorer::default(), LayoutScorer::default());
 
     for start in (0..scenes).step_by(CHUNK) {
         let mut graphs = Vec::new();
         for index in start..scenes.min(start + CHUNK) {
-            let (graph, layout) = scene(data, index, size, &vocabulary)?;
+            let (graph, layout) = scene(data, index, size, vocabulary)?;
             truth.add(&graph, &SoftLayout::from(&layout), None);
             graphs.push((graph, NoiseKey::new(index as u64)));
         }
-        let mut draw = |sample| {
-            sampler.sample(
-                &graphs.iter().map(|(graph, key)| (graph, key.child(sample))).collect::<Vec<_>>(),
+        let mut draw = |number| {
+            sample(
+                &graphs.iter().map(|(graph, key)| (graph, key.child(number))).collect::<Vec<_>>(),
             )
         };
         let (first, second) = (draw(0)?, draw(1)?);
@@ -60,7 +73,7 @@ pub fn evaluate_layouts(
     let floor = training_split.map(|split| -> Result<_> {
         let mut scorer = LayoutScorer::default();
         for index in 0..split.len() {
-            let (graph, layout) = scene(split, index, size, &vocabulary)?;
+            let (graph, layout) = scene(split, index, size, vocabulary)?;
             scorer.add(&graph, &SoftLayout::from(&layout), None);
         }
         Ok(scorer.finish(&truth).shape_distance)

@@ -6,4 +6,4 @@ mod shape_distance;
 
 pub use layout_metrics::{LayoutScorer, LayoutScores};
 pub(crate) use layout_report::scene;
-pub use layout_report::{LayoutReport, evaluate_layouts};
+pub use layout_report::{LayoutReport, evaluate_layouts, score_layouts};
