@@ -1,5 +1,7 @@
 //! The small renderer's discriminator, which judges each patch as an example of its own class.
 
+use std::ops::Add;
+
 use serde::{Deserialize, Serialize};
 
 use super::PictureInputs;
@@ -22,9 +24,23 @@ pub struct PatchDiscriminator {
     pub vgg_heads: Option<usize>,
 }
 
+/// A discriminator's hidden maps, and its maps of scores.
+#[derive(Default)]
 pub(crate) struct Judgement<'t> {
     pub features: Vec<Tensor<'t>>,
     pub scores: Vec<Tensor<'t>>,
+}
+
+impl<'t> Judgement<'t> {
+    /// The sum of a loss over the maps of scores.
+    pub fn loss(&self, loss: impl Fn(Tensor<'t>) -> Tensor<'t>) -> Option<Tensor<'t>> {
+        self.scores.iter().copied().map(loss).reduce(Add::add)
+    }
+}
+
+/// The sum of the mean absolute differences between two lists of maps.
+pub(crate) fn distance<'t>(fake: &[Tensor<'t>], real: &[Tensor<'t>]) -> Option<Tensor<'t>> {
+    fake.iter().zip(real).map(|(fake, &real)| fake.l1_loss(real)).reduce(Add::add)
 }
 
 impl PatchDiscriminator {
@@ -47,7 +63,7 @@ impl PatchDiscriminator {
         let layer = |net: &Scope<'t>, x, width, convolution| {
             net.spectral(self.gain).conv(x, width, convolution).leaky_relu()
         };
-        let mut judgement = Judgement { features: Vec::new(), scores: Vec::new() };
+        let mut judgement = Judgement::default();
         let (mut x, halvings) = (pictures, inputs.tokens.len() - 1);
         for depth in 0..halvings {
             let net = net.at(depth);

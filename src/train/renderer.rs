@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::recipe::ensure_weights;
 use super::trainer::{Batch, Game, Networks};
 use super::{PatchDiscriminator, Recipe, Settings};
-use crate::autograd::Tensor;
 use crate::autograd::Verdict::{Fake, Real};
 use crate::data::{Dataset, Picture};
 use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
+use crate::models::patch_discriminator::distance;
+use crate::models::vgg::{Depth, Vgg};
 use crate::models::{
-    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays, vgg,
+    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
 };
 use crate::nn::Array;
 
@@ -50,9 +51,8 @@ pub struct RendererLosses {
 const COLOR_BLOCK: usize = 8;
 const PREVIEWED_PICTURES: usize = 12;
 
-fn sum<'t>(mut terms: impl Iterator<Item = Tensor<'t>>) -> Option<Tensor<'t>> {
-    terms.next().map(|first| terms.fold(first, |total, term| total + term))
-}
+const VGG: Vgg =
+    Vgg { taps: &[(2, 2), (3, 3), (4, 1)], normalizes: true, depths: &[Depth::Sixteen] };
 
 impl RendererRecipe {
     fn uses_vgg(&self) -> bool {
@@ -87,7 +87,7 @@ impl Recipe for RendererRecipe {
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {
-        if self.uses_vgg() { vgg::load(&self.losses.vgg) } else { Ok(BTreeMap::new()) }
+        if self.uses_vgg() { VGG.load(&self.losses.vgg) } else { Ok(BTreeMap::new()) }
     }
 
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
@@ -97,21 +97,14 @@ impl Recipe for RendererRecipe {
         let photos = tape.indices(batch, generator.size, generator.size);
 
         let (real, fake) = (photos.colors(), generator.pictures(&networks.generator, &inputs));
-        let perceive = |x| settings.recipe.uses_vgg().then(|| vgg::features(&networks.frozen, x));
+        let perceive = |x| settings.recipe.uses_vgg().then(|| VGG.features(&networks.frozen, x));
         let [real_maps, fake_maps] = [real, fake].map(|x| perceive(x).unwrap_or_default());
         let on_real = discriminator.judge(&networks.discriminator, real, &real_maps, &inputs);
         let on_fake = discriminator.judge(&networks.discriminator, fake, &fake_maps, &inputs);
-        let distance = |fake: &[Tensor<'t>], real: &[Tensor<'t>]| {
-            sum(fake.iter().zip(real).map(|(a, &b)| a.l1_loss(b)))
-        };
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
 
         let generator_losses = vec![
-            (
-                "adversarial",
-                weight.adversarial,
-                sum(on_fake.scores.iter().map(|s| s.linear_loss(Real))),
-            ),
+            ("adversarial", weight.adversarial, on_fake.loss(|s| s.linear_loss(Real))),
             (
                 "feature_matching",
                 weight.feature_matching,
@@ -121,8 +114,8 @@ impl Recipe for RendererRecipe {
             ("color", weight.color, Some(color)),
         ];
         let discriminator_losses = vec![
-            ("judge_real", 1.0, sum(on_real.scores.iter().map(|s| s.hinge_loss(Real)))),
-            ("judge_fake", 1.0, sum(on_fake.scores.iter().map(|s| s.hinge_loss(Fake)))),
+            ("judge_real", 1.0, on_real.loss(|s| s.hinge_loss(Real))),
+            ("judge_fake", 1.0, on_fake.loss(|s| s.hinge_loss(Fake))),
         ];
         let losses = [generator_losses, discriminator_losses].map(|terms| {
             terms
