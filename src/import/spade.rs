@@ -6,6 +6,8 @@ use std::path::Path;
 use super::checkpoint::{Checkpoint, Result};
 use super::coco_stuff;
 use crate::Error;
+use crate::models::spade_encoder::ENCODER;
+use crate::models::spade_layers::dot;
 use crate::models::{Architecture, SpadeArchitecture, SpadeModel, Upsampling};
 use crate::nn::Array;
 use crate::scene::Vocabulary;
@@ -38,6 +40,16 @@ pub fn import_spade(path: &Path, options: &SpadeOptions) -> crate::Result<SpadeM
     convert(path, options).map_err(Error::in_file(path))
 }
 
+impl SpadeModel {
+    /// Adds the style encoder that was trained with this generator, from its own checkpoint.
+    pub fn import_encoder(&mut self, path: &Path) -> crate::Result<()> {
+        self.arrays
+            .extend(convert_encoder(path, &self.architecture).map_err(Error::in_file(path))?);
+        self.architecture.encoder = true;
+        Ok(())
+    }
+}
+
 fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
     let checkpoint = Checkpoint::open(path)?.network_with(FIRST_HIDDEN).ok_or(
         "it holds no SPADE generator; the generator's file has a name like latest_net_G.pth",
@@ -46,13 +58,30 @@ fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
     let vocabulary = vocabulary(label_channels, options)?;
     let mut converter = Converter { checkpoint, options, label_channels, arrays: BTreeMap::new() };
     converter.generator(&architecture)?;
+    Ok(SpadeModel {
+        architecture,
+        vocabulary,
+        class_counts: Vec::new(),
+        arrays: converter.finish()?,
+    })
+}
 
-    let Converter { checkpoint, arrays, .. } = converter;
-    checkpoint.finish()?;
-    if let Some((name, _)) = arrays.iter().find(|(_, a)| a.values.iter().any(|v| !v.is_finite())) {
-        return Err(format!("`{name}` has values that are not finite"));
+fn convert_encoder(
+    path: &Path,
+    architecture: &SpadeArchitecture,
+) -> Result<BTreeMap<String, Array>> {
+    if architecture.style == 0 {
+        return Err("the generator was saved without --use_vae, so it has no encoder".into());
     }
-    Ok(SpadeModel { architecture, vocabulary, class_counts: Vec::new(), arrays })
+    let checkpoint = Checkpoint::open(path)?
+        .network_with("fc_mu.weight")
+        .ok_or("it holds no style encoder; the encoder's file has a name like latest_net_E.pth")?;
+    let options = &SpadeOptions::default();
+    let mut converter =
+        Converter { checkpoint, options, label_channels: 0, arrays: BTreeMap::new() };
+    converter.encoder(architecture)?;
+    let arrays = converter.finish()?.into_iter();
+    Ok(arrays.map(|(name, array)| (format!("{ENCODER}.{name}"), array)).collect())
 }
 
 const FIRST_HIDDEN: &str = "head_0.norm_0.mlp_shared.0.weight";
@@ -62,23 +91,26 @@ fn architecture(
     checkpoint: &Checkpoint,
     options: &SpadeOptions,
 ) -> Result<(SpadeArchitecture, usize)> {
-    let (ngf, hidden, channels) = match ["fc.weight", FIRST_HIDDEN].map(|n| checkpoint.shape(n)) {
-        [Some(&[widest, channels, 3, 3]), Some(&[hidden, _, 3, 3])] => {
-            (widest / 16, hidden, channels)
-        }
-        [Some([_, _]), _] => {
-            return Err("it starts from a style vector (--use_vae), which is not supported".into());
-        }
-        _ => return Err(format!("`fc.weight` and `{FIRST_HIDDEN}` are not both 3x3 filters")),
+    let shapes = ["fc.weight", FIRST_HIDDEN, "head_0.conv_0.bias"].map(|n| checkpoint.shape(n));
+    let [Some(first), Some(&[hidden, channels, 3, 3]), Some(&[widest])] = shapes else {
+        return Err(format!("`{FIRST_HIDDEN}` is not a 3x3 filter, or a first layer is missing"));
     };
+    let style = if let &[_, style] = first { style } else { 0 };
     let has_last_block = checkpoint.shape("up_4.conv_0.bias").is_some();
     let least = if has_last_block { Upsampling::Most } else { Upsampling::Normal };
     let upsampling = options.upsampling.unwrap_or(least);
     if has_last_block != (upsampling == Upsampling::Most) {
         return Err("--upsampling is `most` if, and only if, there is a block `up_4`".into());
     }
-    let architecture = SpadeArchitecture { size: options.size, ngf, hidden, upsampling };
+    let (size, ngf) = (options.size, widest / 16);
+    let architecture = SpadeArchitecture { size, ngf, hidden, upsampling, style, encoder: false };
     architecture.validate().map_err(|error| error.to_string())?;
+    let (side, made) = (architecture.sides()[0], (first.first().unwrap_or(&0) / widest).isqrt());
+    if style > 0 && side != made {
+        return Err(format!(
+            "its style makes a first map of {made}x{made}, not {side}x{side}; see --size and --upsampling"
+        ));
+    }
     Ok((architecture, channels))
 }
 
@@ -111,7 +143,11 @@ struct Converter<'a> {
 impl Converter<'_> {
     fn generator(&mut self, architecture: &SpadeArchitecture) -> Result<()> {
         let (mut inputs, hidden) = (16 * architecture.ngf, architecture.hidden);
-        self.label_conv("fc", "fc", inputs)?;
+        if architecture.style == 0 {
+            self.label_conv("fc", "fc", inputs)?;
+        } else {
+            self.dense("fc", [1, architecture.style], [architecture.sides()[0].pow(2), inputs])?;
+        }
         for block in architecture.blocks() {
             let (name, outputs) = (|layer| format!("{}.{layer}", block.name), block.channels);
             self.spade(&name("norm_0"), hidden, inputs)?;
@@ -126,6 +162,38 @@ impl Converter<'_> {
             inputs = outputs;
         }
         self.conv("conv_img", inputs, 3)
+    }
+
+    fn encoder(&mut self, architecture: &SpadeArchitecture) -> Result<()> {
+        let mut inputs = 3;
+        for (name, outputs) in architecture.encoder_layers() {
+            let filter = self.filter(&format!("{name}.0"), 3, inputs, outputs)?;
+            self.arrays.insert(format!("{name}.weight"), filter);
+            inputs = outputs;
+        }
+        let last = |name| self.dense(name, [4 * 4, inputs], [1, architecture.style]);
+        ["fc_mu", "fc_var"].into_iter().try_for_each(last)
+    }
+
+    fn finish(self) -> Result<BTreeMap<String, Array>> {
+        self.checkpoint.finish()?;
+        match self.arrays.iter().find(|(_, array)| array.values.iter().any(|v| !v.is_finite())) {
+            Some((name, _)) => Err(format!("`{name}` has values that are not finite")),
+            None => Ok(self.arrays),
+        }
+    }
+
+    /// A dense layer between two flattened maps, each given as its pixels and channels.
+    fn dense(&mut self, name: &str, from: [usize; 2], to: [usize; 2]) -> Result<()> {
+        let [inputs, outputs] = [from, to].map(|[pixels, channels]| pixels * channels);
+        let matrix = &self.checkpoint.take(&format!("{name}.weight"), &[outputs, inputs])?;
+        let mut bias = self.vector(&format!("{name}.bias"), outputs)?;
+        bias.values = channels_last(to).map(|row| bias.values[row]).collect();
+        let values = channels_last(from)
+            .flat_map(|column| channels_last(to).map(move |row| matrix[row * inputs + column]));
+        let filter = Array { dimensions: vec![1, 1, inputs, outputs], values: values.collect() };
+        self.add(name, [filter, bias]);
+        Ok(())
     }
 
     fn conv(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<()> {
@@ -196,14 +264,15 @@ impl Converter<'_> {
             let projected: Vec<f32> = rows.iter().map(|row| dot(row, &v)).collect();
             sigma = dot(&u, &projected);
         }
-        let columns = (0..taps).flat_map(|tap| (0..inputs).map(move |input| input * taps + tap));
+        let columns = channels_last([taps, inputs]);
         let values = columns.flat_map(|column| rows.iter().map(move |row| row[column] / sigma));
         Ok(Array { dimensions: vec![side, side, inputs, outputs], values: values.collect() })
     }
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>() as f32
+/// Where PyTorch keeps each value of a map, in our order, which has the channels last.
+fn channels_last([pixels, channels]: [usize; 2]) -> impl Iterator<Item = usize> {
+    (0..pixels).flat_map(move |pixel| (0..channels).map(move |channel| channel * pixels + pixel))
 }
 
 /// Two arrays side by side, as [`paired_channels`](crate::autograd::Shape::paired_channels).

@@ -11,19 +11,25 @@ mod label_map;
 mod layout_network;
 mod layout_sampler;
 pub(crate) mod model;
+#[cfg(feature = "train")]
+pub(crate) mod multi_scale_discriminator;
 mod noise_key;
 mod painter;
 #[cfg(feature = "train")]
 pub(crate) mod pair_discriminator;
 #[cfg(feature = "train")]
 pub(crate) mod patch_discriminator;
-mod picture_batch;
+pub(crate) mod picture_batch;
 mod renderer;
 mod renderer_network;
 mod spade_batch;
+pub(crate) mod spade_encoder;
+pub(crate) mod spade_layers;
 mod spade_network;
 mod spade_painter;
 mod spade_random;
+#[cfg(feature = "train")]
+pub(crate) mod spade_training;
 #[cfg(feature = "train")]
 pub(crate) mod vgg;
 

@@ -20,8 +20,8 @@ pub struct Painter {
 }
 
 enum Kind {
-    Small(SmallPainter),
-    Spade(SpadePainter),
+    Small(Box<SmallPainter>),
+    Spade(Box<SpadePainter>),
 }
 
 impl Painter {
@@ -30,8 +30,10 @@ impl Painter {
         let (renderer, options) = (renderer.into(), Options::new(gpu, Precision::Full));
         let vocabulary = renderer.vocabulary().clone();
         let kind = match renderer {
-            Renderer::Small(model) => Kind::Small(SmallPainter::new(gpu, model, options)?),
-            Renderer::Spade(model) => Kind::Spade(SpadePainter::new(gpu, model, 1, options)?),
+            Renderer::Small(model) => Kind::Small(SmallPainter::new(gpu, model, options)?.into()),
+            Renderer::Spade(model) => {
+                Kind::Spade(SpadePainter::new(gpu, model, 1, options)?.into())
+            }
         };
         Ok(Self { vocabulary, kind })
     }
@@ -45,7 +47,8 @@ impl Painter {
     }
 
     /// Paints a layout of any size, whose classes are indices into `vocabulary` and are matched to
-    /// the renderer's own by name. For a small renderer, the key chooses light, colour and texture.
+    /// the renderer's own by name. The key chooses light, colour and texture, unless the renderer is
+    /// a SPADE generator without a style.
     pub fn paint(
         &mut self,
         layout: &Layout,
@@ -64,7 +67,8 @@ impl Painter {
         let mut pictures = match &mut self.kind {
             Kind::Small(painter) => painter.paint(&layout, void, key)?,
             Kind::Spade(painter) => {
-                painter.paint(&[LabelMap::of_layout(&layout.resized(painter.size()), void)])?
+                let map = LabelMap::of_layout(&layout.resized(painter.size()), void);
+                painter.paint_with_keys(&[map], &[key])?
             }
         };
         Ok(pictures.pop().unwrap_or_default())

@@ -80,6 +80,11 @@ pub(super) fn mark_edges<T: PartialEq>(owners: &[T], width: usize, tokens: &mut 
     }
 }
 
+/// A photo's pixels, as [`colors`](Indices::colors) reads them.
+pub(crate) fn color_words(photo: &RgbImage) -> impl Iterator<Item = u32> {
+    photo.pixels().map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0]))
+}
+
 /// Waits for the pictures in a port of [packed colours](crate::autograd::Tensor::pack_colors).
 pub(super) fn read_pictures(program: &Program, colors: Port) -> Result<Vec<RgbImage>> {
     let side = colors.shape().height;

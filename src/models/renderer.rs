@@ -12,9 +12,9 @@ use crate::scene::Vocabulary;
 /// A network that paints layouts.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Renderer {
-    /// The kind that `train renderer` makes.
+    /// Our own small kind.
     Small(RendererModel),
-    /// A full-size SPADE generator, as `import` makes them.
+    /// A full-size SPADE generator.
     Spade(SpadeModel),
 }
 

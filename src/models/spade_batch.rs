@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::LabelMap;
+use super::spade_layers::Form;
 use super::spade_network::Labels;
-use crate::autograd::{IndexPort, Indices, Tape, Tensor};
+use crate::autograd::{IndexPort, Indices, Shape, Tape, Tensor};
 use crate::nn::Scope;
 
 /// The token of a pixel beyond the frame.
@@ -54,6 +55,11 @@ impl<'t> SpadeInputs<'t> {
         Self { stem, stages: sides.iter().map(stage).collect(), classes }
     }
 
+    /// An input for each picture's style vector, if the generator takes one.
+    pub fn styles(&self, tape: &'t Tape, length: usize) -> Option<Tensor<'t>> {
+        (length > 0).then(|| tape.input(Shape::vectors(self.stem.shape().rows, length)))
+    }
+
     /// In the order of [`spade_arrays`].
     pub fn ports(&self) -> Vec<IndexPort> {
         let stages = self.stages.iter().flat_map(|stage| [stage.blocks, stage.places]);
@@ -62,6 +68,8 @@ impl<'t> SpadeInputs<'t> {
 }
 
 impl<'t> Labels<'t> for SpadeInputs<'t> {
+    const FORM: Form = Form::Folded;
+
     fn conv(&self, net: &Scope<'t>, channels: usize) -> Tensor<'t> {
         net.look_up(self.stem, self.classes, channels)
     }
@@ -91,7 +99,7 @@ pub(super) fn spade_arrays(maps: &[LabelMap], sides: &[usize]) -> Vec<Vec<u32>> 
 
 /// The map at another side, with a margin. As in PyTorch, a pixel takes the top left of those that
 /// it covers.
-fn framed(map: &LabelMap, side: usize, margin: usize) -> Vec<u32> {
+pub(super) fn framed(map: &LabelMap, side: usize, margin: usize) -> Vec<u32> {
     let pitch = side + 2 * margin;
     let samples: Vec<usize> = (0..side).map(|at| at * map.side / side).collect();
     let mut framed = vec![OUTSIDE; pitch * pitch];
@@ -152,7 +160,7 @@ impl Blocks {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::autograd::{Convolution, Family, Options, Precision, Shape};
+    use crate::autograd::{Convolution, Family, Options, Precision};
     use crate::gpu::{Extent, Gpu};
     use crate::models::{SpadeArchitecture, SpadeModel};
     use crate::nn::{Mode, Weights};

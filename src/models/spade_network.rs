@@ -4,8 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::spade_batch::SpadeInputs;
+use super::spade_encoder::ENCODER;
+use super::spade_layers::Form;
 use super::{Architecture, Model};
-use crate::autograd::{Convolution, Tensor};
+use crate::autograd::{Convolution, Shape, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
 
@@ -16,7 +18,8 @@ pub type SpadeModel = Model<SpadeArchitecture>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SpadeArchitecture {
-    /// The picture's side. The same weights paint any multiple of the upsampling's factor.
+    /// The picture's side. Without a style, the same weights paint any multiple of the
+    /// upsampling's factor.
     pub size: usize,
     /// The channels of the block `up_3`. The first blocks have 16 times as many.
     pub ngf: usize,
@@ -24,6 +27,12 @@ pub struct SpadeArchitecture {
     pub hidden: usize,
     /// How often the map doubles.
     pub upsampling: Upsampling,
+    /// The values in the style vector that the first map is made from. With 0, the labels make it.
+    #[serde(default)]
+    pub style: usize,
+    /// Whether it has an encoder, which finds a photo's style.
+    #[serde(default)]
+    pub encoder: bool,
 }
 
 /// How much larger a generator's picture is than its first map.
@@ -41,13 +50,14 @@ pub enum Upsampling {
 
 impl Default for SpadeArchitecture {
     fn default() -> Self {
-        Self { size: 256, ngf: 64, hidden: 128, upsampling: Upsampling::Normal }
+        let upsampling = Upsampling::Normal;
+        Self { size: 256, ngf: 64, hidden: 128, upsampling, style: 0, encoder: false }
     }
 }
 
 impl Architecture for SpadeArchitecture {
     const KIND: &str = "SPADE generator";
-    /// Its weights come from elsewhere, and should paint what they did there.
+    /// Weights from elsewhere should paint what they did there.
     const COMPACT: bool = false;
 
     fn size(&self) -> usize {
@@ -62,6 +72,8 @@ impl Architecture for SpadeArchitecture {
         let least = if self.upsampling == Upsampling::Most { 2 } else { 1 };
         ensure((least..=256).contains(&self.ngf), "ngf", &format!("from {least} to 256"))?;
         ensure((1..=4096).contains(&self.hidden), "hidden", "from 1 to 4096")?;
+        ensure(self.style <= 4096, "style", "from 0 to 4096")?;
+        ensure(self.style > 0 || !self.encoder, "style", "above 0 if there is an encoder")?;
         let factor = 1 << self.doublings();
         let fits = (1..=1024).contains(&self.size) && self.size.is_multiple_of(factor);
         ensure(fits, "size", &format!("a multiple of {factor}, up to 1024"))
@@ -69,12 +81,19 @@ impl Architecture for SpadeArchitecture {
 
     fn declare_weights(&self, net: &Scope, classes: usize) {
         let labels = SpadeInputs::new(net.tape(), 1, classes + 1, &self.sides());
-        self.pictures(|name| net.at(name), &labels);
+        let pictures =
+            self.pictures(|name| net.at(name), &labels, labels.styles(net.tape(), self.style));
+        if self.encoder {
+            self.encode(&net.at(ENCODER), Form::Folded, pictures);
+        }
     }
 }
 
 /// The two ways in which the network reads its one-hot label map, with the edge channel.
-pub(super) trait Labels<'t> {
+pub(crate) trait Labels<'t> {
+    /// The form of the weights that go with it.
+    const FORM: Form;
+
     /// A 3x3 convolution of the coarsest map.
     fn conv(&self, net: &Scope<'t>, channels: usize) -> Tensor<'t>;
 
@@ -115,7 +134,7 @@ impl SpadeArchitecture {
     }
 
     /// The side of each stage, from the coarsest on.
-    pub(super) fn sides(&self) -> Vec<usize> {
+    pub(crate) fn sides(&self) -> Vec<usize> {
         (0..=self.doublings()).rev().map(|halvings| self.size >> halvings).collect()
     }
 
@@ -124,36 +143,47 @@ impl SpadeArchitecture {
         self.blocks().iter().map(|block| block.name).chain(["fc", "conv_img"]).collect()
     }
 
-    /// Pictures, with red, green and blue from -1 to 1. Spectral norm is already in the weights.
-    pub(super) fn pictures<'t>(
+    /// Pictures, with red, green and blue from -1 to 1.
+    pub(crate) fn pictures<'t, L: Labels<'t>>(
         &self,
         part: impl Fn(&str) -> Scope<'t>,
-        labels: &impl Labels<'t>,
+        labels: &L,
+        styles: Option<Tensor<'t>>,
     ) -> Tensor<'t> {
-        let mut x = labels.conv(&part("fc"), 16 * self.ngf);
+        let (side, widest) = (self.sides()[0], 16 * self.ngf);
+        let mut x = match styles {
+            None => labels.conv(&part("fc"), widest),
+            Some(styles) => {
+                let filter = Shape::new(1, 1, self.style, side * side * widest);
+                let net = L::FORM.plain(part("fc"), filter);
+                net.dense(styles, filter.channels).reshape(side, side, widest)
+            }
+        };
         for Block { name, doubles, channels } in self.blocks() {
             if doubles {
                 x = x.upsample_nearest(2);
             }
             x = self.residual_block(&part(name), x, channels, labels);
         }
-        part("conv_img").conv(x.leaky_relu(), 3, THREE_BY_THREE).tanh()
+        let net = L::FORM.plain(part("conv_img"), Shape::new(3, 3, x.shape().channels, 3));
+        net.conv(x.leaky_relu(), 3, THREE_BY_THREE).tanh()
     }
 
-    fn residual_block<'t>(
+    fn residual_block<'t, L: Labels<'t>>(
         &self,
         net: &Scope<'t>,
         x: Tensor<'t>,
         channels: usize,
-        labels: &impl Labels<'t>,
+        labels: &L,
     ) -> Tensor<'t> {
         let spade = |name, x| labels.spade(&net.at(name), x, self.hidden);
+        let layer = |name| L::FORM.spectral(net.at(name));
         let shortcut = match x.shape().channels == channels {
             true => x,
-            false => net.at("conv_s").linear(spade("norm_s", x), channels),
+            false => layer("conv_s").linear(spade("norm_s", x), channels),
         };
-        let x = net.at("conv_0").conv(spade("norm_0", x).leaky_relu(), channels, THREE_BY_THREE);
-        net.at("conv_1").conv(spade("norm_1", x).leaky_relu(), channels, THREE_BY_THREE) + shortcut
+        let x = layer("conv_0").conv(spade("norm_0", x).leaky_relu(), channels, THREE_BY_THREE);
+        layer("conv_1").conv(spade("norm_1", x).leaky_relu(), channels, THREE_BY_THREE) + shortcut
     }
 }
 
@@ -180,11 +210,13 @@ mod tests {
         let weights: BTreeMap<_, _> =
             parts.into_iter().map(|part| (part, Weights::random(0))).collect();
         let labels = SpadeInputs::new(&tape, 1, 183, &architecture.sides());
-        architecture.pictures(|part| weights[part].scope(&tape, Mode::Inference), &labels).port();
+        architecture
+            .pictures(|part| weights[part].scope(&tape, Mode::Inference), &labels, None)
+            .port();
         for software in [false, true] {
             let target = Target::new(Capabilities { software, matrices: None }, Precision::Full);
             let plan = tape.plan(Options { target, fuse: true, audit: false })?;
-            plan.check_sizes(limits.max_storage_buffer_binding_size)?;
+            plan.check_sizes(128 << 20)?;
         }
 
         let mut parameters = 0;

@@ -6,11 +6,14 @@ use image::RgbImage;
 
 use super::picture_batch::read_pictures;
 use super::spade_batch::{SpadeInputs, spade_arrays};
-use super::{Architecture, LabelMap, SpadeArchitecture, SpadeModel};
-use crate::autograd::{IndexPort, Options, Port, Tape};
-use crate::error::{Result, ensure};
+use super::spade_encoder::Styles;
+use super::{Architecture, LabelMap, NoiseKey, SpadeArchitecture, SpadeModel};
+use crate::autograd::{IndexPort, Options, Port, Tape, Tensor};
+use crate::error::{Error, Result, ensure};
 use crate::gpu::{self, Gpu, Program};
 use crate::nn::{Mode, Weights};
+
+const NO_ENCODER: &str = "a photo's style needs a generator with an encoder";
 
 /// Paints label maps with a full-size SPADE generator.
 pub struct SpadePainter {
@@ -19,7 +22,10 @@ pub struct SpadePainter {
     unlabeled: usize,
     program: Program,
     inputs: Vec<IndexPort>,
+    style_input: Option<Port>,
     colors: Port,
+    styles: Styles,
+    encoder: Option<(Gpu, Weights)>,
 }
 
 impl SpadePainter {
@@ -33,18 +39,28 @@ impl SpadePainter {
             (part, Weights::loaded(arrays.extract_if(.., is_own).collect()))
         };
         let weights: BTreeMap<_, _> = architecture.parts().into_iter().map(own_weights).collect();
+        let encoder = architecture.encoder.then(|| (gpu.clone(), Weights::loaded(arrays)));
 
         let (unlabeled, mut batch) = (vocabulary.len(), batch.max(1));
         loop {
             let tape = Tape::new();
             let inputs = SpadeInputs::new(&tape, batch, unlabeled + 1, &architecture.sides());
             let part = |name: &str| weights[name].scope(&tape, Mode::Inference).at(name);
-            let colors = architecture.pictures(part, &inputs).pack_colors().port();
+            let styles = inputs.styles(&tape, architecture.style);
+            let colors = architecture.pictures(part, &inputs, styles).pack_colors().port();
             match tape.compile_with(gpu, options) {
                 Err(gpu::Error::TooLarge { .. }) if batch > 1 => batch /= 2,
                 compiled => {
-                    let (program, inputs) = (compiled?, inputs.ports());
-                    return Ok(Self { architecture, unlabeled, program, inputs, colors });
+                    return Ok(Self {
+                        program: compiled?,
+                        inputs: inputs.ports(),
+                        style_input: styles.map(Tensor::port),
+                        styles: Styles::any(&architecture),
+                        architecture,
+                        unlabeled,
+                        colors,
+                        encoder,
+                    });
                 }
             }
         }
@@ -55,14 +71,42 @@ impl SpadePainter {
         self.architecture.size
     }
 
+    /// Has the pictures that follow take the style of a photo, or without one any style again.
+    /// A photo needs a generator with an encoder.
+    pub fn set_style(&mut self, photo: Option<&RgbImage>) -> Result<()> {
+        self.styles = match (photo, &self.encoder) {
+            (None, _) => Styles::any(&self.architecture),
+            (Some(photo), Some((gpu, encoder))) => {
+                Styles::of_photo(gpu, &self.architecture, encoder, photo)?
+            }
+            (Some(_), None) => return Err(Error::Setting(NO_ENCODER.into())),
+        };
+        Ok(())
+    }
+
     /// Paints any number of maps. Their edges have the trained width if they have its size.
     pub fn paint(&mut self, maps: &[LabelMap]) -> Result<Vec<RgbImage>> {
+        self.paint_with_keys(maps, &vec![NoiseKey::new(0); maps.len()])
+    }
+
+    /// As [`paint`](Self::paint), with a key for each map. It draws the style, if there is one.
+    pub fn paint_with_keys(
+        &mut self,
+        maps: &[LabelMap],
+        keys: &[NoiseKey],
+    ) -> Result<Vec<RgbImage>> {
+        ensure(keys.len() == maps.len(), "keys", "as many as the maps")?;
         let largest = maps.iter().filter_map(|map| map.tokens.iter().copied().max()).max();
         let known = largest.is_none_or(|token| token as usize / 2 <= self.unlabeled);
         ensure(known, "classes", "indices into the generator's vocabulary, or one past its last")?;
 
         let mut pictures = Vec::with_capacity(maps.len());
-        for batch in maps.chunks(self.colors.shape().rows.capacity()) {
+        let capacity = self.colors.shape().rows.capacity();
+        for (batch, keys) in maps.chunks(capacity).zip(keys.chunks(capacity)) {
+            if let Some(port) = self.style_input {
+                let styles = keys.iter().flat_map(|&key| self.styles.draw(key));
+                self.program.write(port, &styles.collect::<Vec<_>>())?;
+            }
             self.program.feed(&self.inputs, &spade_arrays(batch, &self.architecture.sides()))?;
             self.program.run()?;
             pictures.extend(read_pictures(&self.program, self.colors)?);

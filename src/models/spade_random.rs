@@ -21,7 +21,9 @@ impl SpadeModel {
             let values = array.values.iter_mut();
             let gain = match name.as_str() {
                 // A one-hot map uses one row of a filter in each tap.
-                name if name == "fc.weight" || name.ends_with("shared.weight") => {
+                name if (name == "fc.weight" && architecture.style == 0)
+                    || name.ends_with("shared.weight") =>
+                {
                     0.6 * (array.dimensions[2] as f32).sqrt()
                 }
                 "conv_img.weight" => 2.0,

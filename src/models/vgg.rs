@@ -111,6 +111,14 @@ impl Vgg {
         self.convert(found).map_err(refuse)
     }
 
+    /// Says so if the file holds a substitute for the right network.
+    pub fn substitution(&self, path: &Path) -> Option<String> {
+        let found = self.load(path).ok()?;
+        (Depth::of(|name| found.contains_key(name)) != self.depths[0]).then(|| {
+            format!("{} holds VGG-16, a substitute for the published VGG-19", path.display())
+        })
+    }
+
     fn convert(
         &self,
         mut found: BTreeMap<String, Array>,
@@ -166,7 +174,6 @@ const VGG_16: &str =
 const VGG_19: &str = "torchvision's VGG-19, as .pth or .safetensors";
 
 /// The perceptual loss of pix2pixHD (Wang and others, 2018), which SPADE and Grid2Im share.
-#[allow(dead_code)]
 pub(crate) fn perceptual_loss<'t>(
     net: &Scope<'t>,
     fake: Tensor<'t>,

@@ -7,17 +7,20 @@ use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::ensure_weights;
-use super::trainer::{Batch, Game, Networks};
-use super::{PatchDiscriminator, Recipe, Settings};
+use super::trainer::{Batch, Game, Networks, Term};
+use super::{PatchDiscriminator, Recipe, Settings, patch_distance};
+use crate::autograd::Tensor;
 use crate::autograd::Verdict::{Fake, Real};
 use crate::data::{Dataset, Picture};
 use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
-use crate::models::patch_discriminator::distance;
+use crate::models::patch_discriminator::{Judgement, distance};
+use crate::models::picture_batch::color_words;
 use crate::models::vgg::{Depth, Vgg};
 use crate::models::{
-    NoiseKey, Painter, PictureInputs, RendererArchitecture, RendererModel, picture_arrays,
+    Architecture, NoiseKey, Painter, PictureInputs, Renderer, RendererArchitecture, RendererModel,
+    picture_arrays,
 };
 use crate::nn::Array;
 
@@ -103,41 +106,25 @@ impl Recipe for RendererRecipe {
         let on_fake = discriminator.judge(&networks.discriminator, fake, &fake_maps, &inputs);
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
 
-        let generator_losses = vec![
-            ("adversarial", weight.adversarial, on_fake.loss(|s| s.linear_loss(Real))),
-            (
-                "feature_matching",
-                weight.feature_matching,
-                distance(&on_fake.features, &on_real.features),
-            ),
-            ("perceptual", weight.perceptual, distance(&fake_maps, &real_maps)),
-            ("color", weight.color, Some(color)),
-        ];
-        let discriminator_losses = vec![
-            ("judge_real", 1.0, on_real.loss(|s| s.hinge_loss(Real))),
-            ("judge_fake", 1.0, on_fake.loss(|s| s.hinge_loss(Fake))),
-        ];
-        let losses = [generator_losses, discriminator_losses].map(|terms| {
-            terms
-                .into_iter()
-                .filter_map(|(name, weight, loss)| Some((name, weight, loss?)))
-                .collect()
-        });
+        let losses = adversarial_game(
+            &[on_real, on_fake],
+            [weight.adversarial, weight.feature_matching],
+            1.0,
+            [
+                ("perceptual", weight.perceptual, distance(&fake_maps, &real_maps)),
+                ("color", weight.color, Some(color)),
+            ],
+        );
         Game { inputs: inputs.ports().into_iter().chain([photos.port()]).collect(), losses }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
-        let (generator, mut rng) = (&settings.recipe.generator, key.rng());
-        let pictures = (0..settings.schedule.batch)
-            .map(|_| data.sample_picture(&mut rng, generator.size, &settings.augment))
-            .collect::<Result<Vec<_>, _>>()?;
+        let pictures = draw_pictures(settings, data, key)?;
         let layouts: Vec<_> =
             pictures.iter().zip(0..).map(|(picture, i)| (&picture.layout, key.child(i))).collect();
-        let mut arrays = picture_arrays(&layouts, data.vocabulary().len(), generator);
-        let pixels = pictures.iter().flat_map(|picture| picture.photo.pixels());
-        arrays.push(
-            pixels.map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0])).collect(),
-        );
+        let mut arrays =
+            picture_arrays(&layouts, data.vocabulary().len(), &settings.recipe.generator);
+        arrays.push(photo_words(&pictures));
         Ok(Batch(arrays))
     }
 
@@ -146,22 +133,75 @@ impl Recipe for RendererRecipe {
         model: RendererModel,
         data: &Dataset,
     ) -> Result<(RgbImage, Vec<(String, f64)>)> {
-        let mut painter = Painter::new(gpu, model)?;
-        let count = PREVIEWED_PICTURES.min(data.picture_count());
-        let tiles = (0..count).map(|nth| {
-            let Picture { layout, photo } =
-                data.picture(nth * data.picture_count() / count, painter.size())?;
-            let layout = layout.fill_void();
-            let mut images = vec![photo, layout.color_image(data.vocabulary())];
-            for sample in 0..2 {
-                images.push(painter.paint(
-                    &layout,
-                    data.vocabulary(),
-                    NoiseKey::new(nth as u64).child(sample),
-                )?);
-            }
-            Ok(Tile { images, caption: "photo, layout, and two seeds".into() })
-        });
-        Ok((sheet(&tiles.collect::<Result<Vec<_>>>()?, 2), Vec::new()))
+        review_renderer(gpu, model.into(), true, data)
     }
+}
+
+/// Both sides' losses, from the judgements of the real and the fake pictures. The `weights` are those
+/// of the adversarial loss and of feature matching, each score map counts for `share`, and `others`
+/// are the generator's further losses.
+pub(super) fn adversarial_game<'t>(
+    [real, fake]: &[Judgement<'t>; 2],
+    weights: [f32; 2],
+    share: f32,
+    others: impl IntoIterator<Item = (&'static str, f32, Option<Tensor<'t>>)>,
+) -> [Vec<Term<'t>>; 2] {
+    let judged = |name, weight, loss: Option<Tensor<'t>>| Some((name, weight, loss? * share));
+    let generator = [
+        judged("adversarial", weights[0], fake.loss(|scores| scores.linear_loss(Real))),
+        judged("feature_matching", weights[1], distance(&fake.features, &real.features)),
+    ];
+    let others = others.into_iter().map(|(name, weight, loss)| Some((name, weight, loss?)));
+    let discriminator = [
+        judged("judge_real", 1.0, real.loss(|scores| scores.hinge_loss(Real))),
+        judged("judge_fake", 1.0, fake.loss(|scores| scores.hinge_loss(Fake))),
+    ];
+    [
+        generator.into_iter().chain(others).flatten().collect(),
+        discriminator.into_iter().flatten().collect(),
+    ]
+}
+
+/// A batch of random views.
+pub(super) fn draw_pictures<R: Recipe>(
+    settings: &Settings<R>,
+    data: &Dataset,
+    key: NoiseKey,
+) -> Result<Vec<Picture>> {
+    let (size, mut rng) = (settings.recipe.architecture().size(), key.rng());
+    let draw = |_| Ok(data.sample_picture(&mut rng, size, &settings.augment)?);
+    (0..settings.schedule.batch).map(draw).collect()
+}
+
+pub(super) fn photo_words(pictures: &[Picture]) -> Vec<u32> {
+    pictures.iter().flat_map(|picture| color_words(&picture.photo)).collect()
+}
+
+/// Paints some of the data's true layouts, twice if the renderer `has_noise`.
+pub(super) fn review_renderer(
+    gpu: &Gpu,
+    renderer: Renderer,
+    has_noise: bool,
+    data: &Dataset,
+) -> Result<(RgbImage, Vec<(String, f64)>)> {
+    let mut painter = Painter::new(gpu, renderer)?;
+    let (seeds, caption) =
+        if has_noise { (2, "photo, layout, and two seeds") } else { (1, "photo, layout, picture") };
+    let count = PREVIEWED_PICTURES.min(data.picture_count());
+    let mut distance = 0.0;
+    let tiles = (0..count).map(|nth| {
+        let Picture { layout, photo } =
+            data.picture(nth * data.picture_count() / count, painter.size())?;
+        let layout = layout.fill_void();
+        let mut images = vec![photo, layout.color_image(data.vocabulary())];
+        for seed in 0..seeds {
+            let key = NoiseKey::new(nth as u64).child(seed);
+            let picture = painter.paint(&layout, data.vocabulary(), key)?;
+            distance += patch_distance(&images[0], &picture) / (count as f64 * seeds as f64);
+            images.push(picture);
+        }
+        Ok(Tile { images, caption: caption.into() })
+    });
+    let preview = sheet(&tiles.collect::<Result<Vec<_>>>()?, 2);
+    Ok((preview, Vec::from_iter((count > 0).then(|| ("patch_distance".into(), distance)))))
 }

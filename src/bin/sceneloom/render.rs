@@ -1,9 +1,11 @@
 //! `sceneloom render`: a label map in, a picture out.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, ensure};
 use image::imageops::{FilterType, resize};
+use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbImage};
 use sceneloom::autograd::{Options, Precision};
 use sceneloom::data::{self, MAX_SIZE, read_label_pixels, read_layout};
 use sceneloom::models::{Architecture, LabelMap, NoiseKey, Painter, Renderer, SpadePainter};
@@ -22,13 +24,16 @@ pub struct Arguments {
     /// The renderer: a bundled name or a file
     #[arg(long, value_name = "R", default_value = "outdoor")]
     renderer: PathBuf,
-    /// The picture's side. A SPADE generator paints at it, and a small renderer's picture is
-    /// resampled to it [default: the renderer's own]
+    /// The picture's side. A SPADE generator without a style paints at it, and any other
+    /// renderer's picture is resampled to it [default: the renderer's own]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_SIZE as u64))]
     size: Option<usize>,
-    /// The seed of a small renderer's light, colour and texture. A SPADE generator has no noise
+    /// The seed of the light, colour and texture. A SPADE generator without a style has no noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// A photo whose style the picture takes. It needs a SPADE generator with an encoder
+    #[arg(long, value_name = "PHOTO")]
+    style: Option<PathBuf>,
     #[command(flatten)]
     legend: LegendOptions,
     /// The picture to write: a .png or a .jpg
@@ -37,27 +42,50 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let Arguments { labels, instances, renderer, size, seed, legend, out } = arguments;
+    let Arguments { labels, instances, renderer, size, seed, style, legend, out } = arguments;
     let (instances, rules) = (instances.as_deref(), legend.apply(data::Options::default()));
-    let picture = match Renderer::open(renderer)? {
+    let (renderer, key) = (Renderer::open(renderer)?, NoiseKey::new(seed));
+    let has_encoder = matches!(&renderer, Renderer::Spade(model) if model.architecture.encoder);
+    ensure!(
+        style.is_none() || has_encoder,
+        "--style needs a SPADE generator with an encoder; train one with `--recipe spade-style`, \
+         or import one with `--encoder`"
+    );
+    let read = |path| {
+        read_photo(path).with_context(|| format!("cannot read the photo {}", Path::display(path)))
+    };
+    let photo = style.as_deref().map(read).transpose()?;
+
+    let mut picture = match renderer {
         Renderer::Small(model) => {
             let (vocabulary, own_size) = (model.vocabulary.clone(), model.architecture.size);
             let layout = read_layout(&labels, instances, &vocabulary, own_size, &rules)?;
-            let mut painter = Painter::new(&device.open()?, model)?;
-            let picture = painter.paint(&layout, &vocabulary, NoiseKey::new(seed))?;
-            let side = size.unwrap_or(own_size) as u32;
-            resize(&picture, side, side, FilterType::CatmullRom)
+            Painter::new(&device.open()?, model)?.paint(&layout, &vocabulary, key)?
         }
         Renderer::Spade(mut model) => {
-            let size = size.unwrap_or(model.architecture.size);
+            // A style makes a first map of one size.
+            let size =
+                size.filter(|_| model.architecture.style == 0).unwrap_or(model.architecture.size);
             model.architecture.set_size(size);
             let pixels = read_label_pixels(&labels, instances, &model.vocabulary, size, &rules)?;
             let map = LabelMap::new(&pixels.classes, &pixels.instances)?;
             let gpu = device.open()?;
             let mut painter =
                 SpadePainter::new(&gpu, model, 1, Options::new(&gpu, Precision::Full))?;
-            painter.paint(&[map])?.remove(0)
+            painter.set_style(photo.as_ref())?;
+            painter.paint_with_keys(&[map], &[key])?.remove(0)
         }
     };
+    if let Some(side) = size {
+        picture = resize(&picture, side as u32, side as u32, FilterType::CatmullRom);
+    }
     Ok(writeln!(io::stdout(), "{}", save(&picture, out)?.display())?)
+}
+
+/// The photo as viewers show it, whatever its name ends in.
+fn read_photo(path: &Path) -> ImageResult<RgbImage> {
+    let reader = || ImageReader::open(path)?.with_guessed_format();
+    let mut photo: DynamicImage = reader()?.decode()?;
+    photo.apply_orientation(reader()?.into_decoder()?.orientation()?);
+    Ok(photo.into_rgb8())
 }
