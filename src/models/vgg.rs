@@ -119,7 +119,8 @@ impl Vgg {
         })
     }
 
-    fn convert(
+    /// As [`load`](Self::load), from tensors that are already read.
+    pub fn convert(
         &self,
         mut found: BTreeMap<String, Array>,
     ) -> Result<BTreeMap<String, Array>, String> {
