@@ -17,11 +17,14 @@ pub struct Augment {
     pub min_crop: f32,
     /// Gives void pixels to the nearest object.
     pub fill_void: bool,
+    /// A layout model sees a scene more often if one of its classes has fewer objects than this for
+    /// each scene: by the root of the shortfall, and at most four times as often.
+    pub oversample_below: f32,
 }
 
 impl Default for Augment {
     fn default() -> Self {
-        Self { flip: false, min_crop: 1.0, fill_void: false }
+        Self { flip: false, min_crop: 1.0, fill_void: false, oversample_below: 0.0 }
     }
 }
 

@@ -24,6 +24,8 @@ const MIN_STORED_SIZE: usize = 128;
 const SLIVER_RATIO: usize = 400;
 /// How many crops are tried for one that shows two objects.
 const CROP_TRIES: usize = 4;
+/// Oversampling past this would teach a rare class's few scenes by heart.
+const MOST_REPEATS: f32 = 4.0;
 /// How many scenes are drawn in search of one with a photo, before taking the first that has one.
 const PHOTO_TRIES: usize = 1000;
 
@@ -148,8 +150,21 @@ impl Dataset {
     ///
     /// If the data was opened for its pictures, and has no scene.
     pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
-        let scene = unpack(&self.contents.scenes[rng.random_range(0..self.len())].layout, augment);
-        random_view(&scene, rng, size, augment).1
+        let scene = loop {
+            let scene = &self.contents.scenes[rng.random_range(0..self.len())].layout;
+            let below = augment.oversample_below;
+            if below <= 0.0 || rng.random::<f32>() * MOST_REPEATS < self.repeats(scene, below) {
+                break scene;
+            }
+        };
+        random_view(&unpack(scene, augment), rng, size, augment).1
+    }
+
+    /// How much more often than others a scene is drawn (Gupta, Dollár and Girshick, 2019).
+    fn repeats(&self, scene: &PackedLayout, below: f32) -> f32 {
+        let count = |&class| self.summary().classes.get(self.vocabulary().name(class));
+        let rarest = scene.classes().iter().filter_map(count).min();
+        rarest.map_or(1.0, |&count| (below * self.len() as f32 / count as f32).sqrt().max(1.0))
     }
 
     /// A random view of a random scene that has a photo, and the same view of that photo.
@@ -268,7 +283,8 @@ fn stored_size(size: usize) -> Result<usize> {
 mod tests {
     use super::*;
 
-    const AUGMENT: Augment = Augment { flip: true, min_crop: 0.55, fill_void: true };
+    const AUGMENT: Augment =
+        Augment { flip: true, min_crop: 0.55, fill_void: true, oversample_below: 0.0 };
 
     fn landscapes() -> Dataset {
         Dataset::procedural("val", 32, &Options::default()).unwrap()
@@ -286,6 +302,21 @@ mod tests {
             assert!(layout.regions().iter().all(Option::is_some));
             assert_eq!(layout.owners.iter().filter(|&&owner| owner != 0).count(), 32 * 32);
         }
+    }
+
+    #[test]
+    fn oversampling_favours_the_scenes_of_rare_classes() {
+        let dataset = landscapes();
+        let (name, &count) = dataset.summary().classes.iter().min_by_key(|class| class.1).unwrap();
+        let rarest = dataset.vocabulary().find(name).unwrap();
+        let seen = |oversample_below| {
+            let augment = Augment { oversample_below, ..Augment::default() };
+            let mut rng = ChaCha8Rng::seed_from_u64(0);
+            let samples = (0..1000).map(|_| dataset.sample_layout(&mut rng, 32, &augment));
+            samples.filter(|layout| layout.classes.contains(&rarest)).count()
+        };
+        let (plain, favoured) = (seen(0.0), seen(4.0 * count as f32 / dataset.len() as f32));
+        assert!(favoured * 10 > plain * 12, "{favoured} against {plain}");
     }
 
     #[test]

@@ -132,6 +132,7 @@ impl AugmentOptions {
             flip: self.flip.unwrap_or(base.flip),
             min_crop: self.min_crop.unwrap_or(base.min_crop),
             fill_void: self.fill_void.unwrap_or(base.fill_void),
+            ..base
         }
     }
 }

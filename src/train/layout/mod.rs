@@ -1,11 +1,14 @@
 //! Training a layout model.
 
+mod settings;
+mod shape_loss;
+
 use image::RgbImage;
-use rand::seq::SliceRandom;
-use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Game, Networks, PairDiscriminator, Recipe, Settings, ensure_weights};
+pub use self::settings::{EdgeCounts, LayoutLosses};
+use self::shape_loss::shape_loss;
+use super::{Batch, Game, Networks, PairDiscriminator, Recipe, Settings};
 use crate::autograd::Verdict::{Fake, Real};
 use crate::data::{Dataset, Need};
 use crate::error::{Result, ensure};
@@ -16,7 +19,7 @@ use crate::models::pair_discriminator::Pairs;
 use crate::models::{
     Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
 };
-use crate::scene::{Graph, Layout};
+use crate::scene::Graph;
 
 /// The networks and losses that train a layout model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,53 +34,14 @@ pub struct LayoutRecipe {
     pub edges: EdgeCounts,
 }
 
-/// The weights of a layout model's losses. Zero leaves one out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LayoutLosses {
-    /// The discriminator's verdict on each edge's pair of layouts.
-    pub adversarial: f32,
-    /// The cross-entropy of the relation that it sees in them.
-    pub relation: f32,
-    /// Whether it learns relations from generated pairs too, whose label may be untrue.
-    pub relation_on_generated: bool,
-    /// Coverage and overlap.
-    pub regularizer: f32,
-    /// The distance to the true layouts.
-    pub l1: f32,
-    /// The relation rule, made differentiable.
-    pub geometry: f32,
-    /// By how much of the layout's side a relation should hold.
-    pub margin: f32,
-    /// How far each object's strongest pixels are from belonging to it wholly.
-    pub visibility: f32,
-    /// The share of the pixels that count as its strongest.
-    pub visible_share: f32,
-}
-
-/// The range of edges per object. Each graph draws its own number; 1 is sg2im's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct EdgeCounts {
-    /// The fewest.
-    pub fewest: f32,
-    /// The most.
-    pub most: f32,
-}
-
-impl EdgeCounts {
-    fn graph(&self, layout: &Layout, rng: &mut impl Rng) -> Graph {
-        let count =
-            (rng.random_range(self.fewest..=self.most) * layout.classes.len() as f32).round();
-        let mut edges: Vec<_> =
-            (0..self.rounds()).flat_map(|_| layout.random_graph(rng).edges).collect();
-        edges.shuffle(rng);
-        edges.truncate(count as usize);
-        Graph { objects: layout.classes.clone(), edges }
-    }
-
-    fn rounds(&self) -> usize {
-        self.most.ceil() as usize
+impl LayoutRecipe {
+    /// The generator as the losses see it. Its weights are the same, since smoothing has none.
+    fn trained(&self) -> LayoutArchitecture {
+        let mut generator = self.generator.clone();
+        if self.losses.before_smoothing {
+            generator.size >>= std::mem::take(&mut generator.smooth_doublings);
+        }
+        generator
     }
 }
 
@@ -90,11 +54,11 @@ const PREVIEW_SIDE: usize = 128;
 impl Recipe for LayoutRecipe {
     type Architecture = LayoutArchitecture;
     const BUILT_IN: &[(&str, &str)] = &[
-        ("default", include_str!("recipes/layout-default.toml")),
-        ("paper", include_str!("recipes/layout-paper.toml")),
-        ("no-discriminator", include_str!("recipes/layout-no-discriminator.toml")),
-        ("no-l1", include_str!("recipes/layout-no-l1.toml")),
-        ("outdoor", include_str!("recipes/layout-outdoor.toml")),
+        ("default", include_str!("../recipes/layout-default.toml")),
+        ("paper", include_str!("../recipes/layout-paper.toml")),
+        ("no-discriminator", include_str!("../recipes/layout-no-discriminator.toml")),
+        ("no-l1", include_str!("../recipes/layout-no-l1.toml")),
+        ("outdoor", include_str!("../recipes/layout-outdoor.toml")),
     ];
 
     fn architecture(&self) -> &LayoutArchitecture {
@@ -106,20 +70,21 @@ impl Recipe for LayoutRecipe {
     }
 
     fn validate(settings: &Settings<Self>) -> Result<()> {
-        let Self { discriminator, losses: l, edges, .. } = &settings.recipe;
+        let Self { discriminator, losses, edges, .. } = &settings.recipe;
         discriminator.validate()?;
-        ensure_weights(&[
-            l.adversarial,
-            l.relation,
-            l.regularizer,
-            l.l1,
-            l.geometry,
-            l.visibility,
-        ])?;
-        ensure((0.0..1.0).contains(&l.margin), "margin", "from 0 to below 1")?;
-        ensure((0.0..=1.0).contains(&l.visible_share), "visible_share", "from 0 to 1")?;
-        let ordered = 0.0 <= edges.fewest && edges.fewest <= edges.most;
-        ensure(ordered && edges.most > 0.0 && edges.most <= 8.0, "edges", "a range within 0 to 8")?;
+        losses.validate()?;
+        edges.validate()?;
+        ensure(
+            settings.schedule.batch.is_multiple_of(losses.draws()),
+            "batch",
+            "even, with the `shape` loss",
+        )?;
+        let trained_size = settings.recipe.trained().size;
+        ensure(
+            trained_size >= 32,
+            "smooth_doublings",
+            "few enough to leave a side of 32 for `before_smoothing`",
+        )?;
         let most = Graph::MAX_OBJECTS;
         ensure(
             (1..=most).contains(&settings.data.max_objects),
@@ -129,7 +94,8 @@ impl Recipe for LayoutRecipe {
     }
 
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
-        let Self { generator, discriminator, losses: weight, edges } = &settings.recipe;
+        let Self { discriminator, losses: weight, edges, .. } = &settings.recipe;
+        let generator = &settings.recipe.trained();
         let (tape, size, graphs) =
             (networks.generator.tape(), generator.size, settings.schedule.batch);
         let objects = graphs * settings.data.max_objects;
@@ -144,12 +110,13 @@ impl Recipe for LayoutRecipe {
             ends: tape.indices(edges, 1, 2),
         };
         let relations = tape.indices(edges, 1, 1);
+        let twins = tape.indices(objects, 1, 1);
 
         let real = owners.masks(selectors);
         let fake = generator.layouts(&networks.generator, &graph, classes);
         let [on_real, on_fake] = discriminator.judge(&networks.discriminator, [real, fake], pairs);
         let fake_relation = on_fake.relation.cross_entropy(relations);
-        let boxes = fake.soft_box().gather(pairs.ends);
+        let boxes = [real, fake].map(|layouts| layouts.soft_box());
         let strongest = ((weight.visible_share * (size * size) as f32) as usize).max(1);
 
         let generator_losses = vec![
@@ -161,7 +128,12 @@ impl Recipe for LayoutRecipe {
                 fake.coverage_loss(graph.scenes, graphs.into(), OVERLAP_WEIGHT),
             ),
             ("l1", weight.l1, fake.l1_loss_per(real, (graphs * size * size).into())),
-            ("geometry", weight.geometry, boxes.relation_loss(relations, weight.margin)),
+            ("shape", weight.shape, shape_loss(boxes, twins)),
+            (
+                "geometry",
+                weight.geometry,
+                boxes[1].gather(pairs.ends).relation_loss(relations, weight.margin),
+            ),
             ("invisibility", weight.visibility, fake.top_mean(strongest).hinge_loss(Real)),
         ];
         let on_generated = if weight.relation_on_generated { weight.relation } else { 0.0 };
@@ -172,22 +144,33 @@ impl Recipe for LayoutRecipe {
             ("judge_fake_relation", on_generated, fake_relation),
         ];
         let own_inputs = [owners, selectors, pairs.object_classes, pairs.ends, relations];
-        let inputs =
-            own_inputs.map(|indices| indices.port()).into_iter().chain(graph.ports()).collect();
+        let inputs = own_inputs
+            .map(|indices| indices.port())
+            .into_iter()
+            .chain(graph.ports())
+            .chain((weight.draws() == 2).then(|| twins.port()))
+            .collect();
         Game { inputs, losses: [generator_losses, discriminator_losses] }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
-        let Self { generator, edges, .. } = &settings.recipe;
+        let (generator, draws) = (&settings.recipe.trained(), settings.recipe.losses.draws());
         data.ensure(Need::Scenes)?;
         let mut rng = key.rng();
         let (mut owners, mut selectors, mut graphs) = (Vec::new(), Vec::new(), Vec::new());
-        for scene in 0..settings.schedule.batch as u32 {
+        let mut twins = Vec::new();
+        for _ in 0..settings.schedule.batch / draws {
             let layout = data.sample_layout(&mut rng, generator.size, &settings.augment);
-            owners
-                .extend(layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-            selectors.extend((1..=layout.classes.len() as u32).flat_map(|owner| [scene, owner]));
-            graphs.push(edges.graph(&layout, &mut rng));
+            let graph = settings.recipe.edges.graph(&layout, &mut rng);
+            let (first, count) = (twins.len() as u32, layout.classes.len() as u32);
+            twins.extend((first + count..first + 2 * count).chain(first..first + count));
+            for _ in 0..draws {
+                owners.extend(
+                    layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)),
+                );
+                selectors.extend((1..=count).flat_map(|owner| [graphs.len() as u32, owner]));
+                graphs.push(graph.clone());
+            }
         }
         let keyed: Vec<_> =
             graphs.iter().zip(0..).map(|(graph, index)| (graph, key.child(index))).collect();
@@ -203,6 +186,7 @@ impl Recipe for LayoutRecipe {
             [owners, selectors, classes, ends, relations]
                 .into_iter()
                 .chain(batch.into_arrays())
+                .chain((draws == 2).then_some(twins))
                 .collect(),
         ))
     }
