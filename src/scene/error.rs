@@ -20,6 +20,30 @@ pub enum Error {
     #[error("cannot read {clause:?}: {problem}")]
     Syntax { clause: String, problem: String },
 
+    /// A name that none of a graph's objects has.
+    #[error("the graph has no object {name:?}; {hint}")]
+    UnknownObject { name: String, hint: String },
+
+    /// An index that none of a graph's objects has.
+    #[error("there is no object {index}: the graph's {objects} objects are numbered from 0")]
+    NoSuchObject { index: usize, objects: usize },
+
+    /// A pin that no object could satisfy.
+    #[error("cannot pin an object with {pin:?}: {problem}")]
+    Pin { pin: String, problem: &'static str },
+
+    /// A layout that does not go with the graph or the layout that it is used with.
+    #[error("{0}")]
+    Misfit(&'static str),
+
+    /// A word that names no export.
+    #[error("unknown export {name:?}; {hint}")]
+    UnknownExport { name: String, hint: String },
+
+    /// A layout that an export cannot hold.
+    #[error("cannot export: {0}")]
+    Export(String),
+
     /// A graph without objects.
     #[error("the graph is empty; write one like \"sky above sea, boat inside sea\"")]
     EmptyGraph,

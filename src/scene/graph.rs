@@ -1,5 +1,4 @@
-use super::names::PUNCTUATION;
-use super::{Error, Relation, Result, Vocabulary};
+use super::{Error, Prompt, Relation, Result, Vocabulary};
 
 /// A statement about two objects of a graph, such as "0 is above 1".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,29 +61,16 @@ impl Graph {
 
     /// The text form, which [`parse`](Self::parse) reads: the edges, then any unrelated objects.
     pub fn describe(&self, vocabulary: &Vocabulary) -> String {
-        let related = |k| self.edges.iter().any(|edge| edge.subject == k || edge.object == k);
-        let edges = self.edges.iter().map(|edge| self.describe_edge(edge, vocabulary));
-        let unrelated = (0..self.objects.len()).filter(|&k| !related(k));
-        let clauses: Vec<_> = edges.chain(unrelated.map(|k| self.label(k, vocabulary))).collect();
-        clauses.join(", ")
+        Prompt::from(self.clone()).describe(vocabulary)
     }
 
     /// One edge in the text form.
     pub fn describe_edge(&self, edge: &Edge, vocabulary: &Vocabulary) -> String {
-        let [subject, object] = [edge.subject, edge.object].map(|k| self.label(k, vocabulary));
-        format!("{subject} {} {object}", edge.relation)
+        Prompt::from(self.clone()).describe_edge(edge, vocabulary)
     }
 
     /// What the text form calls an object: its class, numbered if the graph has several.
     pub fn label(&self, object: usize, vocabulary: &Vocabulary) -> String {
-        let Some(&class) = self.objects.get(object) else {
-            return "?".to_owned();
-        };
-        let name = vocabulary.name(class).replace(PUNCTUATION, " ");
-        let count = |objects: &[usize]| objects.iter().filter(|&&other| other == class).count();
-        match count(&self.objects) {
-            1 => name,
-            _ => format!("{name}#{}", count(&self.objects[..=object])),
-        }
+        Prompt::from(self.clone()).label(object, vocabulary)
     }
 }

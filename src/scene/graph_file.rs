@@ -5,13 +5,21 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Edge, Error, Graph, Result, Vocabulary, read_text};
+use super::syntax::Mention;
+use super::{Edge, Error, Graph, Pin, Prompt, Result, Vocabulary, read_text};
 
 impl Graph {
     /// Reads the graphs in the file that `argument` names, or else in `argument` itself.
     ///
     /// The content is sg2im's JSON (one graph or a list), or the text form with one graph a line.
     /// There is at least one graph in the result, and all are valid.
+    pub fn read_all(argument: &str, vocabulary: &Vocabulary) -> Result<Vec<Self>> {
+        Ok(Prompt::read_all(argument, vocabulary)?.into_iter().map(|p| p.graph).collect())
+    }
+}
+
+impl Prompt {
+    /// As [`Graph::read_all`], with the pins.
     pub fn read_all(argument: &str, vocabulary: &Vocabulary) -> Result<Vec<Self>> {
         let path = Path::new(argument);
         let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
@@ -27,7 +35,7 @@ impl Graph {
     }
 }
 
-fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Graph>> {
+fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Prompt>> {
     let graphs = match content.trim_start().chars().next() {
         Some('{') => vec![from_json::<JsonGraph>(content)?.resolve(vocabulary)?],
         Some('[') => from_json::<Vec<JsonGraph>>(content)?
@@ -35,12 +43,12 @@ fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Graph>> {
             .enumerate()
             .map(|(k, graph)| graph.resolve(vocabulary).map_err(|e| e.within(format!("graph {k}"))))
             .collect::<Result<_>>()?,
-        _ if !content.trim().contains('\n') => vec![Graph::parse(content, vocabulary)?],
+        _ if !content.trim().contains('\n') => vec![Prompt::parse(content, vocabulary)?],
         _ => (1..)
             .zip(content.lines())
             .filter(|(_, line)| !line.trim().is_empty())
             .map(|(n, line)| {
-                Graph::parse(line, vocabulary).map_err(|e| e.within(format!("line {n}")))
+                Prompt::parse(line, vocabulary).map_err(|e| e.within(format!("line {n}")))
             })
             .collect::<Result<_>>()?,
     };
@@ -57,23 +65,45 @@ struct JsonGraph {
     objects: Vec<String>,
     #[serde(alias = "relations")]
     relationships: Option<Vec<(usize, String, usize)>>,
+    pins: Option<Vec<(usize, Pin)>>,
 }
 
 impl JsonGraph {
-    fn resolve(&self, vocabulary: &Vocabulary) -> Result<Graph> {
-        let edge = |&(subject, ref relation, object): &(usize, String, usize)| {
-            Ok(Edge { subject, relation: relation.parse()?, object })
-        };
-        let graph = Graph {
-            objects: self
-                .objects
-                .iter()
-                .map(|name| vocabulary.find(name))
-                .collect::<Result<_>>()?,
-            edges: self.relationships.iter().flatten().map(edge).collect::<Result<_>>()?,
-        };
-        graph.validate(vocabulary)?;
-        Ok(graph)
+    fn resolve(&self, vocabulary: &Vocabulary) -> Result<Prompt> {
+        let edges = self.relationships.iter().flatten().map(|(from, r, to)| (*from, &r[..], *to));
+        let pins = self.pins.iter().flatten().copied();
+        Prompt::of_parts(self.objects.iter().map(String::as_str), edges, pins, vocabulary)
+    }
+}
+
+impl Prompt {
+    /// Each object has the number in its name, or else the next that is free in its class.
+    pub(super) fn of_parts<'a>(
+        names: impl Iterator<Item = &'a str>,
+        edges: impl Iterator<Item = (usize, &'a str, usize)>,
+        pins: impl Iterator<Item = (usize, Pin)>,
+        vocabulary: &Vocabulary,
+    ) -> Result<Self> {
+        let mut prompt = Self::from(Graph::default());
+        for name in names {
+            let unnumbered = || vocabulary.find(name).map(|class| Mention { class, number: 1 });
+            let whole = vocabulary.classes().iter().any(|class| class.name == name);
+            let numbered = Mention::named(name, vocabulary).filter(|_| !whole);
+            let mut mention = numbered.map_or_else(unnumbered, Ok)?;
+            while prompt.position(mention).is_some() {
+                mention.number = mention.number.wrapping_add(1);
+            }
+            prompt.push(mention);
+            prompt.graph.check_limits()?;
+        }
+        for (subject, relation, object) in edges {
+            prompt.graph.edges.push(Edge { subject, relation: relation.parse()?, object });
+        }
+        prompt.graph.validate(vocabulary)?;
+        for (object, pin) in pins {
+            prompt.pin(object, pin)?;
+        }
+        Ok(prompt)
     }
 }
 
@@ -116,6 +146,14 @@ mod tests {
     }
 
     #[test]
+    fn json_can_number_and_pin_objects() {
+        let vocabulary = Vocabulary::of(&["sky", "tree"]);
+        let json = r#"{"objects": ["tree#2", "tree", "tree"], "pins": [[1, {"at": [0, 1]}]]}"#;
+        let prompts = Prompt::read_all(json, &vocabulary).unwrap();
+        assert_eq!(prompts[0].describe(&vocabulary), "tree#2, tree#1 at 0 1, tree#3");
+    }
+
+    #[test]
     fn errors_say_where() {
         let out_of_range =
             r#"[{"objects": ["sky"]}, {"objects": ["sky"], "relationships": [[0, "above", 1]]}]"#;
@@ -123,6 +161,8 @@ mod tests {
             (out_of_range, "graph 1: relationship 0 refers to object 1, which is out of range"),
             ("sky\n\nsee", "line 3: unknown class"),
             (r#"{"objects": ["sky""#, "line 1 column"),
+            (r#"{"objects": ["sky"], "pins": [[1, {}]]}"#, "there is no object 1"),
+            (r#"{"objects": ["sky"], "pins": [[0, {"area": 1}]]}"#, "expected one of `at`"),
             ("[]", "empty"),
             ("", "empty"),
         ] {

@@ -28,6 +28,17 @@ impl Region {
         self.bottom - self.top
     }
 
+    /// The box's two edges along an axis, which is 0 for x and 1 for y.
+    pub(super) fn span(&self, axis: usize) -> [f64; 2] {
+        [[self.left, self.right], [self.top, self.bottom]][axis].map(|edge| edge as f64)
+    }
+
+    /// Whether each of those edges is on the border of a layout of that `side`.
+    pub(super) fn touches(&self, axis: usize, side: usize) -> [bool; 2] {
+        let [low, high] = self.span(axis);
+        [low == 0.0, high == side as f64]
+    }
+
     /// Whether this box extends past `other`'s on all four sides.
     pub fn surrounds(&self, other: &Self) -> bool {
         self.left < other.left

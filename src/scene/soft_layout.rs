@@ -1,5 +1,6 @@
 use super::Layout;
-use super::resample::Tap;
+use super::field::Field;
+use super::resample::{Tap, centres};
 
 /// How strongly each object claims each pixel, from 0 to 1. Claims may overlap.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,16 +21,21 @@ impl SoftLayout {
 
     /// Gives every pixel to the object with the strongest claim, and to the first on a tie.
     pub fn harden(&self, classes: &[usize]) -> Layout {
-        let mut strongest = vec![(f32::NEG_INFINITY, u8::from(self.objects > 0)); self.size.pow(2)];
-        for (owner, plane) in (1..=u8::MAX).zip(self.planes()) {
-            for (best, &claim) in strongest.iter_mut().zip(plane) {
-                if claim > best.0 {
-                    *best = (claim, owner);
-                }
-            }
+        Layout::of_strongest(self.size, classes, self.planes().enumerate())
+    }
+
+    /// As [`harden`](Self::harden), at any side. The logarithms of the claims are interpolated,
+    /// since they say where between two pixels a border lies, so borders are smooth.
+    pub fn harden_at(&self, classes: &[usize], size: usize) -> Layout {
+        if size == self.size || self.size == 0 {
+            return self.harden(classes).resized(size);
         }
-        let owners = strongest.into_iter().map(|(_, owner)| owner).collect();
-        Layout { size: self.size, classes: classes.to_vec(), owners }
+        let places = centres(self.size, size);
+        let resampled = |plane: &[f32]| {
+            let values = plane.iter().map(|claim| claim.max(f32::MIN_POSITIVE).ln()).collect();
+            Field { side: self.size, values }.sampled(&places, &places)
+        };
+        Layout::of_strongest(size, classes, self.planes().map(resampled).enumerate())
     }
 
     /// Bilinear interpolation to another side. Hardening afterwards gives smooth borders.
@@ -69,6 +75,17 @@ mod tests {
     fn a_full_layout_survives_softening() {
         let layout = Layout::drawn(&[3, 4, 5], "13 21");
         assert_eq!(SoftLayout::from(&layout).harden(&layout.classes), layout);
+    }
+
+    #[test]
+    fn a_border_between_pixels_is_found_at_any_size() {
+        // Steep claims, whose border is at x = 3.7.
+        let claim =
+            |at: usize, sign: f32| 1.0 / (1.0 + (sign * 9.0 * ((at % 8) as f32 - 3.2)).exp());
+        let values =
+            [1.0, -1.0].into_iter().flat_map(|sign| (0..64).map(move |at| claim(at, sign)));
+        let soft = SoftLayout { size: 8, objects: 2, values: values.collect() };
+        assert_eq!(soft.harden_at(&[0, 1], 80).regions()[0].unwrap().area, 37 * 80);
     }
 
     #[test]

@@ -3,10 +3,12 @@
 //! ```text
 //! graph  = clause { ("," | ";" | newline) clause }
 //! clause = object { relation object }
-//! object = class name [ "#" number ]
+//! object = class name [ "#" number ] { pin }
+//! pin    = "at" x y | "size" share | "box" left top right bottom
 //! ```
 
-use super::{Edge, Error, Graph, Relation, Result, Vocabulary};
+use super::pin::{is_keyword, share};
+use super::{Edge, Error, Graph, Pin, Prompt, Relation, Result, Vocabulary};
 
 /// Names and relations are found by trying every split of a clause, so its length is bounded.
 const MAX_CLAUSE_WORDS: usize = 256;
@@ -14,30 +16,63 @@ const MAX_CLAUSE_WORDS: usize = 256;
 impl Graph {
     /// Reads the text form, such as `sky above sea, tree#1 left of tree#2`.
     ///
-    /// Objects are numbered in order of first mention, and `tree` is short for `tree#1`.
+    /// Objects are numbered in order of first mention, and `tree` is short for `tree#1`. A graph has
+    /// no place for pins: [`Prompt::parse`] keeps them.
     pub fn parse(text: &str, vocabulary: &Vocabulary) -> Result<Self> {
-        let mut parser = Parser { vocabulary, mentions: Vec::new(), graph: Self::default() };
-        for clause in text.split([',', ';', '\n']) {
-            parser.read_clause(clause.trim())?;
-            parser.graph.check_limits()?;
-        }
-        parser.graph.validate(vocabulary)?;
-        Ok(parser.graph)
+        Ok(Prompt::parse(text, vocabulary)?.graph)
     }
+}
+
+impl Prompt {
+    /// Reads the text form with its pins, such as `sky above sea, boat at 0.3 0.7 inside sea`.
+    pub fn parse(text: &str, vocabulary: &Vocabulary) -> Result<Self> {
+        let mut parser = Parser { vocabulary, prompt: Graph::default().into() };
+        for clause in clauses(text) {
+            parser.read_clause(clause.trim())?;
+            parser.prompt.graph.check_limits()?;
+        }
+        parser.prompt.graph.validate(vocabulary)?;
+        Ok(parser.prompt)
+    }
+}
+
+/// The clauses of `text`. A comma between a pin's numbers does not end one.
+fn clauses(text: &str) -> Vec<String> {
+    let mut clauses: Vec<String> = Vec::new();
+    let mut has_pin = false;
+    for part in text.split([',', ';', '\n']) {
+        let starts_with_number = part.split_whitespace().next().and_then(share).is_some();
+        match clauses.last_mut().filter(|_| has_pin && starts_with_number) {
+            Some(clause) => clause.extend([" ", part.trim()]),
+            None => {
+                has_pin = part.split_whitespace().any(is_keyword);
+                clauses.push(part.into());
+            }
+        }
+    }
+    clauses
 }
 
 /// An object as the text names it.
 #[derive(Clone, Copy, PartialEq)]
-struct Mention {
-    class: usize,
-    number: u32,
+pub(super) struct Mention {
+    pub class: usize,
+    pub number: u32,
+}
+
+impl Mention {
+    pub fn named(text: &str, vocabulary: &Vocabulary) -> Option<Self> {
+        let (name, number) = text.split_once('#').unwrap_or((text, "1"));
+        Some(Self {
+            class: vocabulary.index_of(name)?,
+            number: number.trim_matches([' ', '.']).parse().ok()?,
+        })
+    }
 }
 
 struct Parser<'a> {
     vocabulary: &'a Vocabulary,
-    /// One for each object of `graph`.
-    mentions: Vec<Mention>,
-    graph: Graph,
+    prompt: Prompt,
 }
 
 impl Parser<'_> {
@@ -49,11 +84,13 @@ impl Parser<'_> {
         let mut words = all_words.as_slice();
         let mut open_edge = None;
         while !words.is_empty() || open_edge.is_some() {
-            let (mention, next) =
+            let (mention, pin, next) =
                 self.leading_object(words).ok_or_else(|| self.diagnose(words, clause))?;
-            let object = self.object_for(mention);
+            let prompt = &mut self.prompt;
+            let object = prompt.position(mention).unwrap_or_else(|| prompt.push(mention));
+            prompt.pin(object, prompt.pins[object].updated(pin))?;
             if let Some((subject, relation)) = open_edge {
-                self.graph.edges.push(Edge { subject, relation, object });
+                prompt.graph.edges.push(Edge { subject, relation, object });
             }
             open_edge = next.map(|(relation, _)| (object, relation));
             words = next.map_or(&[], |(_, rest)| rest);
@@ -61,34 +98,22 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The object that `words` start with, and what follows it. The longest name wins, so a class
-    /// may have a relation's word in its name.
+    /// The object that `words` start with, its pin, and what follows. The longest name wins, so a
+    /// class may have a relation's word in its name.
     fn leading_object<'w>(
         &self,
         words: &'w [&'w str],
-    ) -> Option<(Mention, Option<Continuation<'w>>)> {
+    ) -> Option<(Mention, Pin, Option<Continuation<'w>>)> {
         (1..=words.len()).rev().find_map(|length| {
             let (name, rest) = words.split_at(length);
+            let (pin, rest) = Pin::leading(rest);
             let next = if rest.is_empty() { None } else { Some(leading_relation(rest)?) };
-            Some((self.mention(name)?, next))
+            Some((self.mention(name)?, pin, next))
         })
     }
 
     fn mention(&self, words: &[&str]) -> Option<Mention> {
-        let text = words.join(" ");
-        let (name, number) = text.split_once('#').unwrap_or((&text, "1"));
-        Some(Mention {
-            class: self.vocabulary.index_of(name)?,
-            number: number.trim_matches([' ', '.']).parse().ok()?,
-        })
-    }
-
-    fn object_for(&mut self, mention: Mention) -> usize {
-        self.mentions.iter().position(|&other| other == mention).unwrap_or_else(|| {
-            self.mentions.push(mention);
-            self.graph.objects.push(mention.class);
-            self.mentions.len() - 1
-        })
+        Mention::named(&words.join(" "), self.vocabulary)
     }
 
     /// The likeliest reason why `words` do not start with an object.
@@ -99,6 +124,14 @@ impl Parser<'_> {
         let words = &words[..relation_at.unwrap_or(words.len())];
         if words.is_empty() {
             return syntax("a relation needs an object on each side");
+        }
+
+        if let Some(at) = words.iter().skip(1).position(|word| is_keyword(word)) {
+            let name = &words[..=at];
+            return match self.mention(name) {
+                Some(_) => syntax(Prompt::PIN_FORMS),
+                None => self.diagnose(name, clause),
+            };
         }
 
         // After a known object, whatever comes before the next one was meant as a relation.
@@ -176,6 +209,18 @@ mod tests {
     }
 
     #[test]
+    fn pins_are_read_however_they_are_typed() {
+        let clean = "tree#2 left of sea, tree#2 at 0.3 0.7 size 0.07, sky box 0 0 1 0.4";
+        for typed in [
+            clean,
+            "tree#2 AT (30%, 70%) size 7% left of sea; sky box [0, 0, 1, .4].",
+            "tree#2 box 0 0 1 1 left of sea, tree#2 size 0.07, sky box 0,0,1,0.4, tree#2 at .3,.7",
+        ] {
+            assert_eq!(Prompt::parse(typed, &vocabulary()).unwrap().describe(&vocabulary()), clean);
+        }
+    }
+
+    #[test]
     fn mistakes_are_named() {
         let crowd: Vec<_> = (0..65).map(|k| format!("tree#{k}")).collect();
         for (text, expected) in [
@@ -189,6 +234,14 @@ mod tests {
             ("above sea", "an object on each side"),
             ("tree#x above sea", "takes a number"),
             ("tree left of tree", r#""tree#1" and "tree#2""#),
+            ("tree at 0.3", "a pin is an object and then"),
+            ("tree at 0,3 0,7 above sea", "a pin is an object and then"),
+            ("tre at 0.3 0.7", r#"unknown class "tre""#),
+            ("tree at 30 70", "from 0 to 1 or from 0% to 100%"),
+            ("tree size nan", "from 0 to 1"),
+            ("tree size 0", "more than 0"),
+            ("tree box 0.5 0.5 0.2 0.2", "left, top, right and bottom"),
+            ("tree box 0 0 1 1 size 0.5", "takes no"),
             (" , ", "the graph is empty"),
             (&crowd.join(","), "limit of 64 objects"),
             (&"sky above sea,".repeat(1025), "limit of 1024 relationships"),

@@ -31,6 +31,14 @@ fn options_of_generate() {
         ("--samples 99999999999", "--samples"),
         ("--tries 0", "--tries"),
         ("--tries 99999999999", "--tries"),
+        ("--size 0", "--size"),
+        ("--size 5000", "--size"),
+        ("--size 2048 --interpolate 1", "--interpolate takes a --size of at most 1024"),
+        ("--export glign", "did you mean \"gligen\""),
+        ("--pin river", "--pin: cannot read \"river\": a pin is an object and then"),
+        ("--pin 'river at 64 64'", "from 0 to 1 or from 0% to 100%"),
+        ("--pin 'boat at 0 0'", "--pin: the graph has no object \"boat\"; choose from river"),
+        ("--keep river", "required arguments"),
         ("--model outdor", "one of the bundled [outdoor]"),
         ("--model renderer.safetensors", "it holds a renderer, where a layout model is needed"),
         ("--renderer layout.safetensors", "it holds a layout model, where a renderer is needed"),
@@ -39,6 +47,29 @@ fn options_of_generate() {
         ("--device 'no such card'", "no adapter matches `no such card`; this machine has: "),
     ] {
         desk.refuses(&format!("generate river {options}"), problem);
+    }
+    assert!(!desk.path("out").exists());
+}
+
+#[test]
+fn earlier_results() {
+    let desk = Desk::new();
+    desk.run(&format!("generate 'sky above sea, boat' {TINY} --samples 2 --out old"));
+    desk.write("other.json", r#"{"objects": ["sky"]}"#);
+    desk.write("alone.json", desk.read("old/0000-0.json"));
+    desk.write("mixed.json", desk.read("old/0000-0.json"));
+    desk.write("mixed.instances.png", desk.read("old/0000-0.layout.png"));
+    for (options, problem) in [
+        ("--from old", "--from takes one result of a folder"),
+        ("--from nothing", "cannot read nothing.json"),
+        ("--from other.json", "it is not a result's report"),
+        ("--from alone", "cannot read alone.instances.png"),
+        ("--from mixed", "mixed.instances.png: the layout has other objects than its graph"),
+        ("--from old/0000-0 --redraw bot", "no object \"bot\"; did you mean \"boat\""),
+        ("--from old/0000-0 --keep sky --redraw sky", "`sky` is in both --keep and --redraw"),
+        ("--from old/0000-0 --keep sun sun", "the earlier result has no `sun`"),
+    ] {
+        desk.refuses(&format!("generate {TINY} {options}"), problem);
     }
     assert!(!desk.path("out").exists());
 }

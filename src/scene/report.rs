@@ -1,9 +1,11 @@
-//! Layouts as images and reports.
+//! Layouts as images and reports, and back.
+
+use std::path::Path;
 
 use image::{GrayImage, Luma, Rgb, RgbImage};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Edge, Graph, Layout, Region, Vocabulary};
+use super::{Edge, Error, Graph, Layout, Pin, Prompt, Region, Result, Vocabulary, read_text};
 
 impl Layout {
     /// The layout in its classes' colours, with void in black. A seam marks where two objects of
@@ -30,32 +32,69 @@ impl Layout {
 
     /// The objects' boxes and areas, and which of `graph`'s relations hold, ready to save as JSON.
     pub fn report(&self, graph: &Graph, vocabulary: &Vocabulary) -> impl Serialize + use<> {
-        let regions = self.regions();
-        let object = |(k, (&class, region)): (usize, (&usize, &Option<Region>))| ObjectReport {
-            name: graph.label(k, vocabulary),
-            class: vocabulary.name(class).to_owned(),
-            class_id: vocabulary.classes().get(class).map(|class| class.id),
-            instance: k + 1,
-            bbox: region.map(|r| [r.left, r.top, r.width(), r.height()]),
-            centroid: region.map(|r| r.centroid),
-            area: region.map_or(0, |r| r.area),
+        Prompt::from(graph.clone()).report(self, vocabulary)
+    }
+}
+
+impl Prompt {
+    /// As [`Layout::report`], with the pins and whether they hold.
+    pub fn report(&self, layout: &Layout, vocabulary: &Vocabulary) -> impl Serialize + use<> {
+        let regions = layout.regions();
+        let object = |(k, (&class, region)): (usize, (&usize, &Option<Region>))| {
+            let pin = self.pins.get(k).copied().filter(|pin| !pin.is_free());
+            ObjectReport {
+                name: self.label(k, vocabulary),
+                class: vocabulary.name(class).to_owned(),
+                class_id: vocabulary.classes().get(class).map(|class| class.id),
+                instance: k + 1,
+                bbox: region.map(|r| [r.left, r.top, r.width(), r.height()]),
+                centroid: region.map(|r| r.centroid),
+                area: region.map_or(0, |r| r.area),
+                pin,
+                pin_holds: pin.map(|pin| pin.holds(*region, layout.size)),
+            }
         };
         let relation = |edge: &Edge| RelationReport {
             subject: edge.subject,
-            relation: edge.relation.name(),
+            relation: edge.relation.name().into(),
             object: edge.object,
             holds: edge.holds(&regions),
         };
         Report {
-            graph: graph.describe(vocabulary),
-            size: self.size,
-            objects: self.classes.iter().zip(&regions).enumerate().map(object).collect(),
-            relations: graph.edges.iter().map(relation).collect(),
+            graph: self.describe(vocabulary),
+            size: layout.size,
+            objects: layout.classes.iter().zip(&regions).enumerate().map(object).collect(),
+            relations: self.graph.edges.iter().map(relation).collect(),
         }
+    }
+
+    /// Reads a result back from its saved [`report`](Self::report) and its
+    /// [`instance_image`](Layout::instance_image).
+    pub fn read_result(
+        report: &Path,
+        instances: &Path,
+        vocabulary: &Vocabulary,
+    ) -> Result<(Self, Layout)> {
+        let unreadable = |path: &Path, cause| Error::Read { path: path.into(), cause };
+        let text = read_text(report).map_err(|cause| unreadable(report, cause))?;
+        let parsed: Report = serde_json::from_str(&text).map_err(|cause| {
+            unreadable(
+                report,
+                std::io::Error::other(format!("it is not a result's report ({cause})")),
+            )
+        })?;
+        let prompt = parsed.prompt(vocabulary).map_err(|error| error.within(report.display()))?;
+
+        let image =
+            image::open(instances).map_err(|e| unreadable(instances, std::io::Error::other(e)))?;
+        let (size, classes) = (image.width() as usize, prompt.graph.objects.clone());
+        let layout = Layout { size, classes, owners: image.into_luma8().into_raw() };
+        layout.check_fits(&layout.classes).map_err(|error| error.within(instances.display()))?;
+        Ok((prompt, layout))
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Report {
     graph: String,
     size: usize,
@@ -63,7 +102,16 @@ struct Report {
     relations: Vec<RelationReport>,
 }
 
-#[derive(Serialize)]
+impl Report {
+    fn prompt(&self, vocabulary: &Vocabulary) -> Result<Prompt> {
+        let names = self.objects.iter().map(|object| object.name.as_str());
+        let edges = self.relations.iter().map(|r| (r.subject, r.relation.as_str(), r.object));
+        let pins = self.objects.iter().enumerate().filter_map(|(k, object)| Some((k, object.pin?)));
+        Prompt::of_parts(names, edges, pins, vocabulary)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 struct ObjectReport {
     name: String,
     class: String,
@@ -74,12 +122,16 @@ struct ObjectReport {
     bbox: Option<[usize; 4]>,
     centroid: Option<[f64; 2]>,
     area: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pin: Option<Pin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pin_holds: Option<bool>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct RelationReport {
     subject: usize,
-    relation: &'static str,
+    relation: String,
     object: usize,
     holds: bool,
 }

@@ -1,0 +1,221 @@
+//! `sceneloom generate`: graphs in, layouts and pictures out.
+
+mod animation;
+mod output;
+mod steer;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::builder::RangedU64ValueParser;
+use indicatif::{ProgressBar, ProgressStyle};
+use sceneloom::models::{LayoutModel, Renderer};
+use sceneloom::scene::{Export, Exporter, Prompt, Steering, Vocabulary};
+use sceneloom::{Error, Generator, Sample};
+
+use crate::Device;
+pub use output::save;
+use output::{Origin, Output, Request};
+
+/// Samples that are made, and then written, together: so many, or fewer if they are large.
+const CHUNK: usize = 64;
+const CHUNK_PIXELS: usize = 1 << 24;
+/// A class with fewer training objects than this is drawn by guesswork.
+const RARE: usize = 20;
+/// Past these a number is a slip, which would fill the disk or never end.
+const MOST_SAMPLES: u64 = 1_000_000;
+const MOST_TRIES: u64 = 1000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A graph such as "sky above sea, boat inside sea", or a file of graphs as text or sg2im's JSON
+    #[arg(required_unless_present = "from")]
+    graph: Option<String>,
+    /// The layout model: a bundled name or a file
+    #[arg(long, value_name = "M", default_value = "outdoor")]
+    model: PathBuf,
+    /// The renderer: a bundled name or a file [default: outdoor]
+    #[arg(long, value_name = "R")]
+    renderer: Option<PathBuf>,
+    /// The seed of the layouts and pictures
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The seed of the pictures' light, colour and texture alone [default: --seed, or as in --from]
+    #[arg(long, value_name = "N")]
+    style_seed: Option<u64>,
+    /// How many results to make of each graph
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = up_to(MOST_SAMPLES))]
+    samples: usize,
+    /// How many layouts to draw, at most, until one keeps its graph; 1 is the raw model
+    #[arg(long, value_name = "N", default_value_t = Generator::DEFAULT_TRIES, value_parser = up_to(MOST_TRIES))]
+    tries: usize,
+    /// The side of the layouts and pictures [default: the models' own, or as in --from]
+    #[arg(long, value_name = "N", value_parser = up_to(Generator::MAX_SIZE as u64))]
+    size: Option<usize>,
+    /// Also write controlnet-coco, controlnet-ade20k, gligen, coco-panoptic, coco-instances, spade,
+    /// spade-coco or graph
+    #[arg(long, value_name = "F,...", value_delimiter = ',')]
+    export: Vec<Export>,
+    /// Write layouts only
+    #[arg(long, conflicts_with = "renderer")]
+    no_image: bool,
+    /// The folder to write to [default: out, or else the first of out-2, out-3... that is new]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    steer: steer::Arguments,
+    #[command(flatten)]
+    animation: animation::Arguments,
+}
+
+pub fn up_to(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
+}
+
+pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
+    let model = LayoutModel::open(&arguments.model)?;
+    let vocabulary = &model.vocabulary.clone();
+    let earlier = arguments.steer.earlier(vocabulary)?;
+    let steerings = read_steerings(&arguments, earlier.as_ref(), vocabulary)?;
+    let size = arguments.size.or(earlier.as_ref().map(|earlier| earlier.layout.size));
+    let animates = !arguments.animation.interpolate.is_empty();
+    ensure!(
+        !animates || size <= Some(animation::MAX_SIZE),
+        "--interpolate takes a --size of at most {}",
+        animation::MAX_SIZE
+    );
+    arguments.export.sort();
+    arguments.export.dedup();
+
+    let objects = steerings.iter().flat_map(|steering| &steering.prompt().graph().objects);
+    let classes: BTreeSet<usize> = objects.copied().collect();
+    warn_of_doubtful_input(&steerings, &classes, &model);
+    warn_of_lossy_exports(&arguments.export, &classes, vocabulary);
+    let renderer = choose_renderer(&arguments, &classes, vocabulary)?;
+    let mut generator = Generator::new(&device.open()?, model, renderer)?;
+    (generator.tries, generator.size) = (arguments.tries, size);
+
+    let (seed, samples) = (arguments.seed, arguments.samples as u64);
+    let (style_seed, earlier_style) = (arguments.style_seed, earlier.and_then(|e| e.style));
+    let mut requests = steerings.iter().zip(0..).flat_map(|(steering, graph)| {
+        (0..samples).map(move |sample| {
+            let origin = Origin { seed, graph, sample };
+            let style = style_seed.map(|seed| Origin { seed, ..origin }).or(earlier_style);
+            Request {
+                name: format!("{graph:04}-{sample}"),
+                steering,
+                origin,
+                style: style.unwrap_or(origin),
+            }
+        })
+    });
+    let bar = ProgressBar::new(samples.saturating_mul(steerings.len() as u64))
+        .with_style(ProgressStyle::with_template("generating {wide_bar} {pos}/{len} {eta}")?);
+    let mut output = Output::new(arguments.out, &arguments.export, vocabulary);
+    let together = size.map_or(CHUNK, |size| (CHUNK_PIXELS / size.pow(2)).clamp(1, CHUNK));
+    while let chunk @ [_, ..] = &requests.by_ref().take(together).collect::<Vec<_>>()[..] {
+        let results = generate(&mut generator, chunk)?;
+        let paths = output.write(chunk, &results)?;
+        for ((request, sample), mut path) in chunk.iter().zip(&results).zip(paths) {
+            if animates {
+                path = output.path(request, "gif");
+                output::write(
+                    &path,
+                    &arguments.animation.gif(&mut generator, request, &sample.layout)?,
+                )?;
+            }
+            bar.suspend(|| {
+                warn_of_faults(request, sample, vocabulary);
+                writeln!(io::stdout(), "{}", path.display())
+            })?;
+            bar.inc(1);
+        }
+    }
+    bar.finish_and_clear();
+    Ok(output.finish()?.iter().try_for_each(|path| writeln!(io::stdout(), "{}", path.display()))?)
+}
+
+fn read_steerings(
+    arguments: &Arguments,
+    earlier: Option<&steer::Earlier>,
+    vocabulary: &Vocabulary,
+) -> anyhow::Result<Vec<Steering>> {
+    let prompts = match &arguments.graph {
+        Some(graph) => Prompt::read_all(graph, vocabulary)?,
+        None => earlier.iter().map(|earlier| earlier.prompt.clone()).collect(),
+    };
+    let several = prompts.len() > 1;
+    let steering = |(number, prompt)| {
+        let steering = arguments.steer.steering(prompt, earlier, vocabulary);
+        if several { steering.with_context(|| format!("graph {number}")) } else { steering }
+    };
+    prompts.into_iter().enumerate().map(steering).collect()
+}
+
+fn generate(generator: &mut Generator, requests: &[Request]) -> sceneloom::Result<Vec<Sample>> {
+    let draws: Vec<_> = requests.iter().map(|r| (r.steering, r.origin.key())).collect();
+    let layouts = generator.layouts(&draws)?.into_iter().zip(requests);
+    layouts
+        .map(|(layout, r)| Ok(Sample { picture: generator.paint(&layout, r.style.key())?, layout }))
+        .collect()
+}
+
+fn choose_renderer(
+    arguments: &Arguments,
+    classes: &BTreeSet<usize>,
+    vocabulary: &Vocabulary,
+) -> anyhow::Result<Option<Renderer>> {
+    if arguments.no_image {
+        return Ok(None);
+    }
+    let renderer = Renderer::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
+    let mut names = classes.iter().map(|&class| vocabulary.name(class));
+    match names.find(|name| renderer.vocabulary().find(name).is_err()) {
+        None => Ok(Some(renderer)),
+        Some(name) if arguments.renderer.is_some() => Err(Error::Unpaintable(name.into()).into()),
+        Some(name) => {
+            eprintln!(
+                "warning: the bundled renderer has no class `{name}`, so only layouts are written. For \
+                 pictures, run `sceneloom train renderer DATA` and name its model with --renderer"
+            );
+            Ok(None)
+        }
+    }
+}
+
+fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &LayoutModel) {
+    for (number, steering) in steerings.iter().enumerate() {
+        for contradiction in steering.prompt().graph().contradictions(&model.vocabulary) {
+            eprintln!("warning: graph {number}: {contradiction}");
+        }
+    }
+    for &class in classes {
+        if let Some(count) = model.class_counts.get(class).filter(|&&count| count < RARE) {
+            let name = model.vocabulary.name(class);
+            eprintln!(
+                "warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong"
+            );
+        }
+    }
+}
+
+fn warn_of_lossy_exports(exports: &[Export], classes: &BTreeSet<usize>, vocabulary: &Vocabulary) {
+    for &export in exports {
+        let exporter = Exporter::new(export, vocabulary);
+        for &class in classes.iter().filter(|&&class| exporter.lacks(class)) {
+            let name = vocabulary.name(class);
+            eprintln!(
+                "warning: {export} has no class for `{name}`, so its neighbours take its place"
+            );
+        }
+    }
+}
+
+fn warn_of_faults(request: &Request, sample: &Sample, vocabulary: &Vocabulary) {
+    let prompt = request.steering.prompt();
+    for fault in prompt.faults(&sample.layout) {
+        eprintln!("warning: {} {}", request.name, prompt.describe_fault(fault, vocabulary));
+    }
+}
