@@ -70,28 +70,9 @@ fn fma_ceiling() -> Case {
     .held()
 }
 
-/// The values reach past both ends of a byte.
-fn pack_colors() -> Case {
-    Case::new(
-        "packing colours",
-        |on| on.x[0].pack_colors(),
-        |on| {
-            let byte = |value: &f64| (127.5 * (value + 1.0)).round().clamp(0.0, 255.0);
-            let pack =
-                |pixel: &[f64]| pixel.iter().rfold(0.0, |high, low| 256.0 * high + byte(low));
-            let data = on.x[0].pixels().map(pack).collect();
-            Values { dimensions: [on.x[0].rows(), 5, 3, 4], data }
-        },
-    )
-    .input(live(2, 3), [5, 12, 3])
-    .ranging(-1.2, 1.2)
-    .held()
-}
-
 pub fn cases() -> Vec<Case> {
     let others = [
         fma_ceiling(),
-        pack_colors(),
         Case::new("scaling", |on| on.x[0] * -2.5, |on| on.x[0].map(|x| -2.5 * x))
             .input(live(2, 3), [9, 11, 13]),
         Case::new("exp", |on| on.x[0].exp(), |on| on.x[0].map(f64::exp))

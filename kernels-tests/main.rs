@@ -12,6 +12,7 @@ mod adam;
 mod channels;
 mod compose;
 mod conv;
+mod custom;
 mod elementwise;
 mod epilogue;
 mod gather;
@@ -24,7 +25,9 @@ mod resample;
 mod sample;
 mod source;
 mod spectral;
+mod texels;
 
+mod hostile;
 mod misuse;
 mod network;
 mod variants;

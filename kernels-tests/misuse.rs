@@ -1,6 +1,8 @@
 //! Mistakes give an error that names them. None panics, and none harms the device.
 
-use sceneloom::autograd::{Convolution, Groups, Options, Pooling, Shape, Statistics, Tape, Tensor};
+use sceneloom::autograd::{
+    Convolution, Groups, Operation, Options, Pooling, Shape, Statistics, Tape, Tensor,
+};
 use sceneloom::gpu::{Error, Matrices, Program, Result};
 use sceneloom::nn::{Adam, AdamSettings, Init, Mode, Weights};
 
@@ -25,6 +27,11 @@ type Mistake = (&'static str, fn(Tensor<'_>) -> Tensor<'_>);
 
 fn conv(x: Tensor<'_>, [kernel, stride, padding]: [usize; 3]) -> Tensor<'_> {
     x.conv(input(x, [kernel, kernel, 3, 5]), Convolution { kernel, stride, padding })
+}
+
+fn custom<'t>(x: Tensor<'t>, inputs: &[Tensor<'t>]) -> Tensor<'t> {
+    let copy = Operation::new("copy", &["x"], "fn value(at: At) -> f32 { return x(at); }");
+    x.tape().apply(&copy.unwrap(), inputs, x.shape())
 }
 
 const MISTAKES: &[Mistake] = &[
@@ -77,7 +84,10 @@ const MISTAKES: &[Mistake] = &[
     ("cross_entropy", |x| x.cross_entropy(x.tape().indices(2, 1, 1))),
     ("coverage_loss", |x| x.coverage_loss(Groups(x.tape().indices(2, 1, 2)), 1.into(), 0.4)),
     ("relation_loss", |x| x.relation_loss(x.tape().indices(2, 1, 1), 0.1)),
-    ("pack_colors", |x| x.pack_colors()),
+    ("1, 3 or 4 channels", |x| (input(x, [2, 4, 6, 2]).texels(0.0..=1.0), x).1),
+    ("two different ends", |x| (x.texels(1.0..=1.0), x).1),
+    ("another tape", |x| x.tape().input(Shape::vectors(Tape::new().rows(2), 4))),
+    ("another tape", |x| x.l1_loss_per(x, Tape::new().rows(2))),
     ("a filter of", |x| x.tape().indices(2, 4, 6).look_up(x, input(x, [1, 1, 1, 3]))),
     ("room for 3x3", |x| {
         x.tape().indices(2, 2, 6).look_up(input(x, [3, 3, 2, 3]), input(x, [1, 1, 1, 3]))
@@ -94,6 +104,8 @@ const MISTAKES: &[Mistake] = &[
     ("paint", |x| input(x, [2, 1, 4, 4]).paint(x, x.tape().indices(1, 1, 2))),
     ("soft_box", |x| input(x, [2, 1, 4, 260]).soft_box()),
     ("top_mean", |x| input(x, [2, 1, 4, 4]).top_mean(17)),
+    ("copy: it needs 1 inputs", |x| custom(x, &[x, x])),
+    ("copy: it defines no", |x| custom(x, &[x])),
     ("a seed", |x| x.tape().gradients(x, input(x, [1, 1, 1, 1]), &[x])[0].unwrap_or(x)),
     ("no gradient of its own", |x| x.tape().gradients(x.relu(), x, &[x])[0].unwrap_or(x)),
 ];
@@ -132,6 +144,7 @@ fn ports_and_counters_that_are_not_the_programs() -> Result<()> {
     let [(own, _), (foreign, foreign_indices)] =
         tapes.each_ref().map(|tape| (tape.input(Shape::scalar()), tape.indices(1, 1, 1)));
     let unread = own.relu();
+    tapes[0].rows(4);
     let mut program = compile(&tapes[0])?;
     assert_refused(program.read(unread.port()), "before this program was compiled");
     assert_refused(program.read(foreign.port()), "another tape");
@@ -139,6 +152,7 @@ fn ports_and_counters_that_are_not_the_programs() -> Result<()> {
     assert_refused(program.write_indices(foreign_indices.port(), &[1]), "another tape");
     assert_refused(program.write(tapes[0].input(Shape::vectors(1, 0)).port(), &[]), "port");
     assert_refused(program.set_rows(tapes[1].rows(4), 1), "not a counter");
+    assert_refused(program.set_rows(tapes[0].rows(4), 1), "not a counter");
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use sceneloom::autograd::{Shape, Tape};
 use sceneloom::gpu::Result;
+use sceneloom::nn::{Mode, Weights};
 
 use crate::harness::{Case, Choice, Values, assert_close, check, gpu};
 
@@ -74,5 +75,16 @@ fn each_run_continues_the_power_iteration() -> Result<()> {
         assert_close(&format!("the filter after run {run}"), &program.read(shrunk)?, &expected);
         previous = singular.u;
     }
+    Ok(())
+}
+
+#[test]
+fn inference_leaves_the_iteration_where_it_is() -> Result<()> {
+    let (tape, weights) = (Tape::new(), Weights::random(0));
+    let x = tape.input(Shape::vectors(1, 2));
+    weights.scope(&tape, Mode::Inference).spectral(1.0).linear(x, 3).port();
+    let before = weights.arrays()?;
+    tape.compile_with(gpu(), Choice::GPU.here())?.run()?;
+    assert_eq!(weights.arrays()?, before);
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module};
-use sceneloom::autograd::Tape;
+use sceneloom::autograd::{Shape, Tape};
 use sceneloom::gpu::{Matrices, Variant, wgpu};
 use sceneloom::nn::{AdamSettings, Weights};
 
@@ -22,11 +22,12 @@ const MATRICES: [Matrices; 2] = [
     Matrices { side: 16, subgroup: 32, workgroup_bytes: 48 << 10 },
 ];
 
-fn cases() -> impl Iterator<Item = Case> {
+pub fn cases() -> impl Iterator<Item = Case> {
     let families = [
         channels::cases,
         compose::cases,
         conv::cases,
+        custom::cases,
         elementwise::cases,
         epilogue::cases,
         gather::cases,
@@ -50,9 +51,10 @@ static VARIANTS: LazyLock<BTreeSet<Variant>> = LazyLock::new(|| {
             plans.extend(MATRICES.map(|matrices| case.plan(choice.options(Some(matrices)))));
         }
     }
-    // Noise and the optimiser have tests of their own in place of cases.
+    // Noise, texels and the optimiser have tests of their own in place of cases.
     let tape = Tape::new();
     source::record_noise(&tape, 1, 0);
+    tape.input(Shape::scalar()).texels(0.0..=1.0);
     for average_decay in [None, Some(0.9)] {
         let settings = AdamSettings { average_decay, ..AdamSettings::default() };
         adam::record(&tape, &Weights::random(0), settings);

@@ -25,6 +25,39 @@ pub fn check(cases: impl IntoIterator<Item = Case>) {
     assert!(failures.is_empty(), "on {}:\n{}", gpu().adapter(), failures.join("\n"));
 }
 
+/// If the case has indices, runs it on wild ones, with values that are finite and that are not.
+pub fn check_bounds(case: Case) {
+    if case.on_host(false).indices.is_empty() {
+        return;
+    }
+    let run = |choice: Choice| -> Outcome<()> {
+        let mut audited = Compiled::new(&case, choice.here())?;
+        audited.run(&Expected::new(&case, false))?;
+        let Compiled { program, indices, inputs, results, .. } = &mut audited;
+        for (seed, spoiler) in [0.5, f32::NAN, f32::INFINITY, f32::MIN].into_iter().enumerate() {
+            for &port in &*indices {
+                let wild = [u32::MAX, 1 << 31, 1 << 30, 65_536, 64, 9, 3, 1, 0];
+                let words = (0..port.shape().values().capacity())
+                    .map(|i| wild[(i * i + 2 * seed) % 251 % 9]);
+                program.write_indices(port, &words.collect::<Vec<_>>())?;
+            }
+            for &port in &*inputs {
+                program.write(port, &vec![spoiler; port.shape().values().capacity()])?;
+            }
+            program.run()?;
+            for &port in results.iter().filter(|_| spoiler == 0.5) {
+                if program.read(port)?.iter().any(|value| value.is_nan()) {
+                    return Err("a stray read met poison".into());
+                }
+            }
+        }
+        Ok(program.check_sentinels()?)
+    };
+    for &choice in &case.choices {
+        run(choice).unwrap_or_else(|failure| panic!("{} [{choice}]: {failure}", case.name));
+    }
+}
+
 fn check_one(case: &Case, choice: Choice, empty: &Expected, usual: &Expected) -> Outcome<Error> {
     let tolerated = |run: &str, error: Error| match error.is_tolerable() {
         true => Ok(error),

@@ -13,7 +13,7 @@ use sceneloom::autograd::{Family, Options, Precision, Target};
 use sceneloom::gpu::{AdapterSummary, Capabilities, Gpu, Matrices, wgpu};
 
 pub use case::{Case, Rows, live};
-pub use check::check;
+pub use check::{check, check_bounds};
 pub use groups::{groups, members};
 pub use tolerance::assert_close;
 pub use values::{Values, mean, random_indices};

@@ -4,6 +4,7 @@ use super::tape::Op;
 use super::{Shape, Tape, Tensor};
 use crate::gpu::Home;
 use crate::kernels::conv::{Pass, Window};
+use crate::kernels::custom::Call;
 use crate::kernels::loss::Loss;
 use crate::kernels::{
     Broadcast, Kernel, channels, compose, elementwise, gather, norm, pair_mean, planes, resample,
@@ -89,10 +90,9 @@ impl<'t> Rule<'_, 't> {
             }
             Op::Gate(_) => self.none_exists(),
             Op::Kernel(kernel) => match kernel {
-                Kernel::Adam(_) | Kernel::Source(_) => vec![],
+                Kernel::Adam(_) | Kernel::Source(_) | Kernel::Texels(_) => vec![],
                 Kernel::Conv(window, pass) => self.conv(window, pass),
                 Kernel::Channels(channels::Kernel::UnitLength)
-                | Kernel::Elementwise(elementwise::Kernel::PackColors)
                 | Kernel::LookUp
                 | Kernel::Norm(norm::Kernel::NormalizeInBlocks)
                 | Kernel::Resample(resample::Kernel::Resize) => self.inference_only(kernel),
@@ -106,6 +106,7 @@ impl<'t> Rule<'_, 't> {
                     self.with_inputs(1, Kernel::Compose(compose::Kernel::VectorsGradient)),
                 ],
                 Kernel::Elementwise(kernel) => self.elementwise(kernel),
+                Kernel::Custom(call) => self.custom(call),
                 Kernel::Gather(kernel) => self.gather(kernel),
                 Kernel::Loss(loss) => self.loss(loss),
                 Kernel::Norm(kernel) => self.norm(kernel),
@@ -170,6 +171,24 @@ impl<'t> Rule<'_, 't> {
             }
             _ => self.none_exists(),
         }
+    }
+
+    fn custom(&self, call: Call) -> Gradients<'t> {
+        if call.gradient.is_some() {
+            return self.none_exists();
+        }
+        let operation = self.output.tape.operations.borrow()[call.operation].clone();
+        if operation.gradients.iter().all(Option::is_none) {
+            self.output
+                .tape
+                .refuse(operation.name, "it defines no `NAME_gradient` function".into());
+        }
+        let operands = [self.inputs, &[self.output, self.upstream]].concat();
+        let by = |input| {
+            self.by(input, Kernel::Custom(Call { gradient: Some(input), ..call }), &operands)
+        };
+        let defined = operation.gradients.iter().enumerate();
+        defined.map(|(input, launch)| launch.as_ref().and_then(|_| by(input))).collect()
     }
 
     fn gather(&self, kernel: gather::Kernel) -> Gradients<'t> {

@@ -56,6 +56,7 @@ impl Tape {
     pub fn plan(&self, options: Options) -> Result<Plan> {
         let nodes = self.nodes.borrow();
         self.check()?;
+        let operations = self.operations.borrow();
         let steps = fusion::schedule(&nodes, options.fuse);
         let counters = self.counters.borrow().clone();
         let mut plan = Plan { origin: self.origin, counters, ..Plan::default() };
@@ -77,6 +78,7 @@ impl Tape {
             step.kernel.launch(&mut Job {
                 plan: &mut plan,
                 target: &options.target,
+                operations: &operations,
                 inputs: &step.inputs,
                 output: Operand { slot: Slot(id), shape: step.shape },
                 epilogue: &step.epilogue,

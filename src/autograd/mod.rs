@@ -28,11 +28,15 @@ mod lower;
 mod ops;
 mod port;
 mod tape;
+mod texels;
 
 pub use check::{FamilyCheck, check_families};
 pub use lower::Options;
 pub use ops::*;
 pub use port::{IndexPort, Port, Reading};
 pub use tape::{Indices, Tape, Tensor};
+pub use texels::TexelPort;
 
-pub use crate::kernels::{Activation, Convolution, Family, Pooling, Precision, Shape, Target};
+pub use crate::kernels::{
+    Activation, Convolution, Family, Operation, Pooling, Precision, Shape, Target,
+};

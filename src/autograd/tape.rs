@@ -1,7 +1,7 @@
 //! The record of a computation, and handles to its values.
 
 use crate::gpu::{Error, Extent, Home, Origin, Slot, Storage, SyncCell, check_buffer, wgpu};
-use crate::kernels::{Activation, Kernel, Operand, Shape, elementwise};
+use crate::kernels::{Activation, Kernel, Operand, Operation, Shape, elementwise};
 
 /// A list of operations, in the order that they will run.
 #[derive(Default)]
@@ -10,6 +10,7 @@ pub struct Tape {
     /// A node's number is also its slot in the plan.
     pub(super) nodes: SyncCell<Vec<Node>>,
     pub(super) counters: SyncCell<Vec<usize>>,
+    pub(super) operations: SyncCell<Vec<Operation>>,
     pub(super) mistake: SyncCell<Option<Error>>,
 }
 
@@ -86,6 +87,11 @@ impl Tape {
             return self.input(shape);
         }
         self.stored(&Storage::new(shape.pad(values)), 0, shape)
+    }
+
+    /// One fixed number, such as a learning rate.
+    pub fn scalar(&self, value: f32) -> Tensor<'_> {
+        self.constant(Shape::scalar(), &[value])
     }
 
     /// A tensor that is a host's buffer, as it is when each run starts. Nothing is copied, unless

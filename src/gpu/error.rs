@@ -31,7 +31,7 @@ pub enum Error {
     /// A shader did not assemble, or does not fit its launch.
     #[error("shader `{shader}`: {problem}")]
     Shader {
-        /// The shader's file name, without its extension.
+        /// The shader's file name without its extension, or the name of a user's operation.
         shader: &'static str,
         /// What is wrong with it.
         problem: String,

@@ -1,4 +1,4 @@
-//! Taking a program's results out: to the host, or to a host's buffer.
+//! Taking a program's results out: to the host, or to a host's buffer or texture.
 
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder};
 
@@ -65,6 +65,27 @@ impl Span {
         self.copy_to(encoder, buffer, offset);
         Ok(())
     }
+
+    /// Records a copy of RGBA images, whose lines are `pitch` texels apart, to a host's texture.
+    pub(crate) fn export_texels(
+        &self,
+        encoder: &mut CommandEncoder,
+        texture: &wgpu::Texture,
+        dimensions: [usize; 3],
+        pitch: usize,
+    ) -> Result<()> {
+        let [images, height, width] = dimensions.map(|size| size as u32);
+        let size = wgpu::Extent3d { width, height, depth_or_array_layers: images };
+        check_texture(texture, size)?;
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: self.offset,
+            bytes_per_row: Some(4 * pitch as u32),
+            rows_per_image: Some(height),
+        };
+        let source = wgpu::TexelCopyBufferInfo { buffer: &self.buffer, layout };
+        encoder.copy_buffer_to_texture(source, texture.as_image_copy(), size);
+        Ok(())
+    }
 }
 
 /// Fails unless a host's buffer has this usage and room.
@@ -82,4 +103,21 @@ pub(crate) fn check_buffer(
         return Ok(());
     };
     Err(Error::invalid(operation, problem))
+}
+
+fn check_texture(texture: &wgpu::Texture, needed: wgpu::Extent3d) -> Result<()> {
+    let sides = |size: wgpu::Extent3d| format!("{}x{}", size.width, size.height);
+    let need = if texture.format().remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm {
+        format!("the format Rgba8Unorm or Rgba8UnormSrgb, not {:?}", texture.format())
+    } else if !texture.usage().contains(wgpu::TextureUsages::COPY_DST) || texture.sample_count() > 1
+    {
+        "COPY_DST usage, and one sample".into()
+    } else if sides(texture.size()) != sides(needed) {
+        format!("a size of {}, not {}", sides(needed), sides(texture.size()))
+    } else if texture.depth_or_array_layers() < needed.depth_or_array_layers {
+        format!("{} layers, one for each image", needed.depth_or_array_layers)
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid("copy_to_texture", format!("the texture needs {need}")))
 }

@@ -51,3 +51,27 @@ impl Gpu {
         pollster::block_on(scope.pop()).is_none()
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_device_is_named_and_stays_usable() -> Result<()> {
+        let gpu = Gpu::new()?;
+        // A software driver grants any number of buffers, but not one thing larger than the machine.
+        let terabyte = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: 8192, height: 8192, depth_or_array_layers: 1024 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: wgpu::TextureFormat::Rgba32Float,
+            usage: wgpu::TextureUsages::COPY_DST,
+            view_formats: &[],
+        };
+        let made = gpu.checked(|| Ok(gpu.device().create_texture(&terabyte)));
+        assert!(matches!(made, Err(Error::OutOfMemory)), "{made:?}");
+        gpu.storage_buffer(16).and_then(|_| gpu.wait())
+    }
+}

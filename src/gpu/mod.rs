@@ -14,6 +14,7 @@ mod memory;
 mod pipeline;
 mod plan;
 mod program;
+mod reflect;
 mod replay;
 mod schedule;
 mod shader;

@@ -1,10 +1,9 @@
-//! Compiling variants, and reading their interfaces off the shader.
+//! Compiling variants.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use wgpu::naga;
-
+use super::reflect::Resource;
 use super::{Error, Gpu, Plan, Result, Variant};
 
 pub(super) struct Pipeline {
@@ -12,17 +11,6 @@ pub(super) struct Pipeline {
     pub layout: wgpu::BindGroupLayout,
     /// The bindings that the entry point uses, by number.
     pub resources: Vec<(u32, Resource)>,
-}
-
-pub(super) enum Resource {
-    Buffer {
-        name: String,
-        read_only: bool,
-    },
-    /// A struct of one-word fields.
-    Uniform {
-        fields: Vec<String>,
-    },
 }
 
 impl Gpu {
@@ -56,14 +44,18 @@ impl Gpu {
 
 fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Pipeline> {
     let source = variant.source()?;
-    let resources = reflect(variant, &source)?;
-    let label = Some(variant.shader);
+    let (_, resources) = variant.reflect(&source)?;
+    let label = Some(variant.name());
     let descriptor =
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-    // SAFETY: only the files in `shaders/` come here. Their loops end, their launchers size every
-    // buffer from shapes that the tape has checked, and they clamp indices read from buffers.
-    let module = unsafe {
-        device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+    let is_ours = variant.user.is_none();
+    let module = match is_ours {
+        // SAFETY: only the files in `shaders/` come here. Their loops end, their launchers size every
+        // buffer from shapes that the tape has checked, and they clamp indices read from buffers.
+        true => unsafe {
+            device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+        },
+        false => device.create_shader_module(descriptor),
     };
 
     let entries: Vec<_> = resources.iter().map(layout_entry).collect();
@@ -98,35 +90,4 @@ fn layout_entry((binding, resource): &(u32, Resource)) -> wgpu::BindGroupLayoutE
         ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
         count: None,
     }
-}
-
-fn reflect(variant: &Variant, source: &str) -> Result<Vec<(u32, Resource)>> {
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
-    let module = naga::front::wgsl::parse_str(source)
-        .map_err(|error| variant.error(error.emit_to_string(source)))?;
-    // wgpu validates the module itself; here we need only the analysis of what is used.
-    let analysis = Validator::new(ValidationFlags::empty(), Capabilities::all())
-        .validate(&module)
-        .map_err(|error| variant.error(error.emit_to_string(source)))?;
-    let entry = (module.entry_points.iter().position(|entry| entry.name == variant.entry))
-        .ok_or_else(|| variant.error(format!("there is no entry point `{}`", variant.entry)))?;
-
-    let used = (module.global_variables.iter())
-        .filter(|&(handle, _)| !analysis.get_entry_point(entry)[handle].is_empty());
-    let resources = used.filter_map(|(_, global)| {
-        let resource = match (global.space, &module.types[global.ty].inner) {
-            (naga::AddressSpace::Storage { access }, _) => Resource::Buffer {
-                name: global.name.clone()?,
-                read_only: !access.contains(naga::StorageAccess::STORE),
-            },
-            (naga::AddressSpace::Uniform, naga::TypeInner::Struct { members, .. }) => {
-                Resource::Uniform {
-                    fields: members.iter().filter_map(|m| m.name.clone()).collect(),
-                }
-            }
-            _ => return None,
-        };
-        Some((global.binding?.binding, resource))
-    });
-    Ok(resources.collect())
 }

@@ -1,9 +1,11 @@
 //! Work for the device, as plain data.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::shader::Literal;
+use super::shader::{Literal, UserShader};
 use super::{Error, Extent, Result, Storage, Variant};
 
 /// The buffers and kernel launches of a program. Making one needs no device.
@@ -111,6 +113,8 @@ impl From<f32> for Parameter {
     }
 }
 
+type Name = Cow<'static, str>;
+
 /// One dispatch. Buffers and parameters go by the names that the shader gives them.
 #[derive(Clone)]
 pub(crate) struct Launch {
@@ -119,8 +123,8 @@ pub(crate) struct Launch {
     pub label: String,
     /// Its arithmetic at full capacity, where that far outweighs the memory that it binds.
     pub flops: f64,
-    pub(super) bindings: BTreeMap<&'static str, Slot>,
-    pub(super) parameters: BTreeMap<&'static str, Parameter>,
+    pub(super) bindings: BTreeMap<Name, Slot>,
+    pub(super) parameters: BTreeMap<Name, Parameter>,
     items: Extent,
     items_per_group: usize,
     repeats: usize,
@@ -132,7 +136,7 @@ impl Launch {
 
     pub fn new(shader: &'static str, entry: &'static str) -> Self {
         let launch = Self {
-            variant: Variant { shader, entry, constants: BTreeMap::new() },
+            variant: Variant { shader, entry, constants: BTreeMap::new(), user: None },
             label: String::new(),
             flops: 0.0,
             bindings: BTreeMap::new(),
@@ -144,18 +148,25 @@ impl Launch {
         launch.constant("GROUP", Self::GROUP)
     }
 
+    /// A launch of `shaders/custom.wgsl`, with a user's text before it.
+    pub fn of_user(name: &'static str, text: Arc<str>) -> Self {
+        let mut launch = Self::new("custom", "main");
+        launch.variant.user = Some(UserShader { name, text });
+        launch
+    }
+
     pub fn constant(mut self, name: &'static str, value: impl Literal) -> Self {
         self.variant.constants.insert(name, value.wgsl());
         self
     }
 
-    pub fn bind(mut self, name: &'static str, slot: Slot) -> Self {
-        self.bindings.insert(name, slot);
+    pub fn bind(mut self, name: impl Into<Name>, slot: Slot) -> Self {
+        self.bindings.insert(name.into(), slot);
         self
     }
 
-    pub fn parameter(mut self, name: &'static str, value: impl Into<Parameter>) -> Self {
-        self.parameters.insert(name, value.into());
+    pub fn parameter(mut self, name: impl Into<Name>, value: impl Into<Parameter>) -> Self {
+        self.parameters.insert(name.into(), value.into());
         self
     }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::memory::Memory;
-use super::pipeline::{Pipeline, Resource};
+use super::pipeline::Pipeline;
 use super::plan::Parameter;
+use super::reflect::Resource;
 use super::schedule::{self, Turn};
 use super::{Error, Extent, Gpu, Launch, Plan, Result, Slot};
 
@@ -12,7 +13,7 @@ use super::{Error, Extent, Gpu, Launch, Plan, Result, Slot};
 const UNIFORM_WORDS: usize = 64;
 
 /// A flat list of dispatches whose pipelines, buffers and bind groups all exist. Running it
-/// allocates nothing and reads nothing back.
+/// makes no more of them, and reads nothing back.
 pub struct Program {
     pub(super) gpu: Gpu,
     pub(super) plan: Plan,

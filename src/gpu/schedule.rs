@@ -10,7 +10,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::pipeline::{Pipeline, Resource};
+use super::pipeline::Pipeline;
+use super::reflect::Resource;
 use super::{Home, Launch, Plan, Slot};
 
 /// A kernel with a larger result fills the GPU by itself, so that result may as well share memory.

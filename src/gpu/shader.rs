@@ -8,6 +8,7 @@
 //!   a loop to be unrolled, and what a rolled loop indexes cannot stay in registers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Error, Result};
 
@@ -22,10 +23,10 @@ macro_rules! embed {
 
 const SHADERS: &[(&str, &str)] = embed!("":
     adam channels compose compose_survey compose_vectors conv_matrix conv_patch conv_patch_weights
-    conv_register conv_register_weights conv_workgroup elementwise fma_ceiling gather layer_norm
+    conv_register conv_register_weights conv_workgroup custom elementwise fma_ceiling gather layer_norm
     look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks
-    norm_moments norm_sums pack paint paint_codes pair_mean pick planes pool resample sample scatter
-    soft_box softmax spectral spectral_sums sum top_mean unpack
+    norm_moments norm_sums paint paint_codes pair_mean pick planes pool resample sample scatter
+    soft_box softmax spectral spectral_sums sum texels top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":
@@ -42,12 +43,20 @@ pub struct Variant {
     pub entry: &'static str,
     /// Constants, as WGSL literals.
     pub constants: BTreeMap<&'static str, String>,
+    pub(super) user: Option<UserShader>,
+}
+
+/// Text from a user, which goes before a shader's own and makes the module untrusted.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct UserShader {
+    pub name: &'static str,
+    pub text: Arc<str>,
 }
 
 impl Variant {
     /// The module's whole source.
     pub fn source(&self) -> Result<String> {
-        let mut source = String::new();
+        let mut source = self.user.as_ref().map_or_else(String::new, |user| user.text.to_string());
         self.expand(self.find(SHADERS, self.shader)?, &mut Vec::new(), &mut source)?;
         // WGSL wants its directives first, and takes declarations in any order.
         source.extend(
@@ -115,8 +124,12 @@ impl Variant {
         file.map(|file| file.1).ok_or_else(|| self.error(format!("there is no file `{name}`")))
     }
 
+    pub(super) fn name(&self) -> &'static str {
+        self.user.as_ref().map_or(self.shader, |user| user.name)
+    }
+
     pub(super) fn error(&self, problem: impl Into<String>) -> Error {
-        Error::Shader { shader: self.shader, problem: problem.into() }
+        Error::Shader { shader: self.name(), problem: problem.into() }
     }
 }
 

@@ -32,7 +32,7 @@ impl Program {
             for (&index, stamps) in batch.iter().zip(self.stamp(batch)?.chunks(2)) {
                 let launch = &self.plan.launches[index];
                 times.push(KernelTime {
-                    kernel: format!("{}::{}", launch.variant.shader, launch.variant.entry),
+                    kernel: format!("{}::{}", launch.variant.name(), launch.variant.entry),
                     label: launch.label.clone(),
                     ms: stamps[1].saturating_sub(stamps[0]) as f64 * tick_ms,
                 });

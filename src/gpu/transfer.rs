@@ -1,5 +1,6 @@
 //! Making buffers, and moving their contents to and from the host.
 
+use std::sync::atomic::{Ordering, fence};
 use std::sync::{Arc, OnceLock};
 
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder};
@@ -46,6 +47,7 @@ impl Download {
     pub fn poll<T: bytemuck::Pod>(&self) -> Result<Option<Vec<T>>> {
         self.gpu.poll(wgpu::PollType::Poll)?;
         let pending = Arc::strong_count(&self.mapped) > 1;
+        fence(Ordering::Acquire);
         match self.mapped.get() {
             None if pending => Ok(None),
             None => Err(Error::invalid("read", "its encoder was dropped without being submitted")),

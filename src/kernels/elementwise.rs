@@ -1,4 +1,4 @@
-//! Arithmetic, plain sums, packing colours, and the loop that measures the device's peak rate.
+//! Arithmetic, plain sums, and the loop that measures the device's peak rate.
 
 use super::{Broadcast, Job, Reduction};
 
@@ -14,8 +14,6 @@ pub(crate) enum Kernel {
     Copy,
     /// x, summed to the shape that was broadcast to it.
     Sum(Broadcast),
-    /// x.
-    PackColors,
     /// x.
     FmaCeiling { rounds: usize },
 }
@@ -46,7 +44,6 @@ impl Kernel {
                 };
                 job.push_reduction(job.launch("sum", "reduce", &["x"]), reduction);
             }
-            Self::PackColors => job.push_per_quad(job.launch("pack", "main", &["x"])),
             Self::FmaCeiling { rounds } => job.push_per_quad(
                 job.launch("fma_ceiling", "main", &["x"])
                     .constant("CHAINS", CHAINS)

@@ -1,4 +1,4 @@
-use super::{Epilogue, Shape, Target};
+use super::{Epilogue, Operation, Shape, Target};
 use crate::gpu::{Home, Launch, Plan, Slot};
 
 /// A tensor, as a launcher sees it.
@@ -12,6 +12,8 @@ pub(crate) struct Operand {
 pub(crate) struct Job<'a> {
     pub plan: &'a mut Plan,
     pub target: &'a Target,
+    /// The tape's custom operations.
+    pub operations: &'a [Operation],
     pub inputs: &'a [Operand],
     pub output: Operand,
     pub epilogue: &'a Epilogue,
@@ -34,7 +36,7 @@ impl Job<'_> {
         names
             .iter()
             .zip(self.inputs)
-            .fold(launch, |launch, (name, input)| launch.bind(name, input.slot))
+            .fold(launch, |launch, (name, input)| launch.bind(*name, input.slot))
     }
 
     /// Adds a launch that has one invocation for each quad of the output.

@@ -6,6 +6,7 @@ pub(crate) mod adam;
 pub(crate) mod channels;
 pub(crate) mod compose;
 pub(crate) mod conv;
+pub(crate) mod custom;
 pub(crate) mod elementwise;
 mod epilogue;
 pub(crate) mod gather;
@@ -21,8 +22,10 @@ mod shape;
 pub(crate) mod source;
 pub(crate) mod spectral;
 mod target;
+pub(crate) mod texels;
 
 pub use conv::{Convolution, Family};
+pub use custom::Operation;
 pub use epilogue::Activation;
 pub(crate) use epilogue::{Broadcast, Epilogue};
 pub(crate) use job::{Job, Operand};
@@ -38,6 +41,7 @@ pub(crate) enum Kernel {
     Channels(channels::Kernel),
     Compose(compose::Kernel),
     Conv(conv::Window, conv::Pass),
+    Custom(custom::Call),
     Elementwise(elementwise::Kernel),
     Gather(gather::Kernel),
     LookUp,
@@ -49,6 +53,7 @@ pub(crate) enum Kernel {
     Resample(resample::Kernel),
     Source(source::Kernel),
     Spectral(spectral::Kernel),
+    Texels(texels::Rounding),
 }
 
 impl Kernel {
@@ -58,6 +63,7 @@ impl Kernel {
             Self::Channels(kernel) => kernel.launch(job),
             Self::Compose(kernel) => kernel.launch(job),
             Self::Conv(window, pass) => conv::launch(window, pass, job),
+            Self::Custom(call) => call.launch(job),
             Self::Elementwise(kernel) => kernel.launch(job),
             Self::Gather(kernel) => kernel.launch(job),
             Self::LookUp => look_up::launch(job),
@@ -69,6 +75,7 @@ impl Kernel {
             Self::Resample(kernel) => kernel.launch(job),
             Self::Source(kernel) => kernel.launch(job),
             Self::Spectral(kernel) => kernel.launch(job),
+            Self::Texels(rounding) => rounding.launch(job),
         }
     }
 
@@ -87,6 +94,8 @@ impl Kernel {
         !matches!(
             self,
             Self::Adam(_)
+                | Self::Custom(_)
+                | Self::Texels(_)
                 | Self::Norm(norm::Kernel::Moments { .. } | norm::Kernel::Sums)
                 | Self::Spectral(spectral::Kernel::Reflect | spectral::Kernel::Alignment)
         )

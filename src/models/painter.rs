@@ -7,9 +7,9 @@ use super::{
     Architecture, LabelMap, NoiseKey, PictureInputs, Renderer, RendererArchitecture, RendererModel,
     SpadePainter, picture_arrays,
 };
-use crate::autograd::{IndexPort, Options, Port, Precision, Tape};
+use crate::autograd::{IndexPort, Options, Precision, Tape, TexelPort};
 use crate::error::{Error, Result, ensure};
-use crate::gpu::{Gpu, Program};
+use crate::gpu::{Gpu, Program, wgpu};
 use crate::nn::{Mode, Weights};
 use crate::scene::{Layout, Vocabulary};
 
@@ -55,6 +55,36 @@ impl Painter {
         vocabulary: &Vocabulary,
         key: NoiseKey,
     ) -> Result<RgbImage> {
+        let (program, colors) = self.load(layout, vocabulary, key)?;
+        program.run()?;
+        Ok(read_pictures(program, colors)?.pop().unwrap_or_default())
+    }
+
+    /// As [`paint`](Self::paint), but records the work into a host's encoder, without submitting or
+    /// blocking, and leaves the picture in its texture.
+    ///
+    /// The texture is a square of [`size`](Self::size), with `COPY_DST` usage and the format
+    /// `Rgba8Unorm` or `Rgba8UnormSrgb`. It gets the picture's sRGB bytes either way.
+    pub fn paint_into(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        layout: &Layout,
+        vocabulary: &Vocabulary,
+        key: NoiseKey,
+        texture: &wgpu::Texture,
+    ) -> Result<()> {
+        let (program, colors) = self.load(layout, vocabulary, key)?;
+        program.encode(encoder)?;
+        Ok(program.copy_to_texture(encoder, colors, texture)?)
+    }
+
+    /// The program, ready to paint the layout, and where its picture will be.
+    fn load(
+        &mut self,
+        layout: &Layout,
+        vocabulary: &Vocabulary,
+        key: NoiseKey,
+    ) -> Result<(&mut Program, TexelPort)> {
         let square = layout.size > 0 && layout.size.checked_pow(2) == Some(layout.owners.len());
         ensure(square, "owners", "a whole square of the layout's size")?;
         let own_class = |&class: &usize| {
@@ -64,14 +94,17 @@ impl Painter {
         let classes = layout.classes.iter().map(own_class).collect::<Result<_>>()?;
         let (layout, void) = (Layout { classes, ..layout.clone() }, self.vocabulary.len());
 
-        let mut pictures = match &mut self.kind {
-            Kind::Small(painter) => painter.paint(&layout, void, key)?,
+        match &mut self.kind {
+            Kind::Small(painter) => {
+                let SmallPainter { architecture, program, inputs, colors } = &mut **painter;
+                program.feed(inputs, &picture_arrays(&[(&layout, key)], void, architecture))?;
+                Ok((program, *colors))
+            }
             Kind::Spade(painter) => {
                 let map = LabelMap::of_layout(&layout.resized(painter.size()), void);
-                painter.paint_with_keys(&[map], &[key])?
+                painter.load(&[map], &[key])
             }
-        };
-        Ok(pictures.pop().unwrap_or_default())
+        }
     }
 }
 
@@ -79,7 +112,7 @@ struct SmallPainter {
     architecture: RendererArchitecture,
     program: Program,
     inputs: Vec<IndexPort>,
-    colors: Port,
+    colors: TexelPort,
 }
 
 impl SmallPainter {
@@ -89,15 +122,8 @@ impl SmallPainter {
         let (tape, weights) = (Tape::new(), Weights::loaded(arrays));
         let inputs = PictureInputs::new(&tape, 1, vocabulary.len(), &architecture);
         let net = weights.scope(&tape, Mode::Inference);
-        let colors = architecture.pictures(&net, &inputs).pack_colors().port();
+        let colors = architecture.pictures(&net, &inputs).texels(-1.0..=1.0);
         let program = tape.compile_with(gpu, options)?;
         Ok(Self { architecture, program, inputs: inputs.ports(), colors })
-    }
-
-    fn paint(&mut self, layout: &Layout, void: usize, key: NoiseKey) -> Result<Vec<RgbImage>> {
-        let batch = picture_arrays(&[(layout, key)], void, &self.architecture);
-        self.program.feed(&self.inputs, &batch)?;
-        self.program.run()?;
-        read_pictures(&self.program, self.colors)
     }
 }

@@ -7,7 +7,7 @@ use image::RgbImage;
 use rayon::prelude::*;
 
 use super::{NoiseKey, RendererArchitecture};
-use crate::autograd::{IndexPort, Indices, Port, Tape};
+use crate::autograd::{IndexPort, Indices, Tape, TexelPort};
 use crate::error::Result;
 use crate::gpu::Program;
 use crate::scene::Layout;
@@ -85,18 +85,16 @@ pub(crate) fn color_words(photo: &RgbImage) -> impl Iterator<Item = u32> {
     photo.pixels().map(|pixel| u32::from_le_bytes([pixel[0], pixel[1], pixel[2], 0]))
 }
 
-/// Waits for the pictures in a port of [packed colours](crate::autograd::Tensor::pack_colors).
-pub(super) fn read_pictures(program: &Program, colors: Port) -> Result<Vec<RgbImage>> {
+/// Waits for a program's pictures.
+pub(super) fn read_pictures(program: &Program, colors: TexelPort) -> Result<Vec<RgbImage>> {
     let side = colors.shape().height;
-    let picture = |colors: &[f32]| {
+    let picture = |texels: &[u8]| {
         let mut picture = RgbImage::new(side as u32, side as u32);
-        for (pixel, &color) in picture.as_chunks_mut().0.iter_mut().zip(colors) {
-            let [red, green, blue, _] = (color as i32).to_le_bytes();
-            *pixel = [red, green, blue];
-        }
+        let pixels = picture.as_chunks_mut().0.iter_mut().zip(texels.as_chunks().0);
+        pixels.for_each(|(pixel, &[red, green, blue, _])| *pixel = [red, green, blue]);
         picture
     };
-    Ok(program.read(colors)?.par_chunks(side * side).map(picture).collect())
+    Ok(program.read_texels(colors)?.par_chunks(4 * side * side).map(picture).collect())
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::picture_batch::read_pictures;
 use super::spade_batch::{SpadeInputs, spade_arrays};
 use super::spade_encoder::Styles;
 use super::{Architecture, LabelMap, NoiseKey, SpadeArchitecture, SpadeModel};
-use crate::autograd::{IndexPort, Options, Port, Tape, Tensor};
+use crate::autograd::{IndexPort, Options, Port, Tape, Tensor, TexelPort};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::{self, Gpu, Program};
 use crate::nn::{Mode, Weights};
@@ -23,7 +23,7 @@ pub struct SpadePainter {
     program: Program,
     inputs: Vec<IndexPort>,
     style_input: Option<Port>,
-    colors: Port,
+    colors: TexelPort,
     styles: Styles,
     encoder: Option<(Gpu, Weights)>,
 }
@@ -47,7 +47,7 @@ impl SpadePainter {
             let inputs = SpadeInputs::new(&tape, batch, unlabeled + 1, &architecture.sides());
             let part = |name: &str| weights[name].scope(&tape, Mode::Inference).at(name);
             let styles = inputs.styles(&tape, architecture.style);
-            let colors = architecture.pictures(part, &inputs, styles).pack_colors().port();
+            let colors = architecture.pictures(part, &inputs, styles).texels(-1.0..=1.0);
             match tape.compile_with(gpu, options) {
                 Err(gpu::Error::TooLarge { .. }) if batch > 1 => batch /= 2,
                 compiled => {
@@ -103,15 +103,25 @@ impl SpadePainter {
         let mut pictures = Vec::with_capacity(maps.len());
         let capacity = self.colors.shape().rows.capacity();
         for (batch, keys) in maps.chunks(capacity).zip(keys.chunks(capacity)) {
-            if let Some(port) = self.style_input {
-                let styles = keys.iter().flat_map(|&key| self.styles.draw(key));
-                self.program.write(port, &styles.collect::<Vec<_>>())?;
-            }
-            self.program.feed(&self.inputs, &spade_arrays(batch, &self.architecture.sides()))?;
-            self.program.run()?;
-            pictures.extend(read_pictures(&self.program, self.colors)?);
+            let (program, colors) = self.load(batch, keys)?;
+            program.run()?;
+            pictures.extend(read_pictures(program, colors)?);
         }
         Ok(pictures)
+    }
+
+    /// The program, ready to paint one batch, and where its pictures will be.
+    pub(super) fn load(
+        &mut self,
+        batch: &[LabelMap],
+        keys: &[NoiseKey],
+    ) -> Result<(&mut Program, TexelPort)> {
+        if let Some(port) = self.style_input {
+            let styles = keys.iter().flat_map(|&key| self.styles.draw(key));
+            self.program.write(port, &styles.collect::<Vec<_>>())?;
+        }
+        self.program.feed(&self.inputs, &spade_arrays(batch, &self.architecture.sides()))?;
+        Ok((&mut self.program, self.colors))
     }
 
     #[cfg(feature = "train")]

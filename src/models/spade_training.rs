@@ -173,7 +173,7 @@ mod tests {
         let (tape, weights) = (Tape::new(), Weights::loaded(arrays.clone()));
         let (net, labels) =
             (weights.scope(&tape, Mode::Inference), OneHot::new(&tape, 1, 2, &architecture));
-        let colors = architecture.pictures(|name| net.at(name), &labels, None).pack_colors().port();
+        let colors = architecture.pictures(|name| net.at(name), &labels, None).texels(-1.0..=1.0);
         let mut program = tape.compile(&gpu, Precision::Full)?;
         let ports: Vec<_> = labels.ports().collect();
         program.feed(&ports, &OneHot::arrays(&map([0, 1, 2])?, &architecture))?;

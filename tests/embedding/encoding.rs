@@ -98,6 +98,7 @@ const _: () = {
     const fn shared<T: Send + Sync>() {}
     shared::<(Gpu, Program, gpu::Plan, gpu::Storage, gpu::Error)>();
     shared::<(Tape, autograd::Tensor, Port, autograd::IndexPort, autograd::Reading)>();
+    shared::<(autograd::Operation, autograd::TexelPort)>();
     shared::<(nn::Weights, nn::Scope, nn::Adam)>();
     shared::<(sceneloom::Generator, models::Painter, models::LayoutSampler, sceneloom::Error)>();
 };

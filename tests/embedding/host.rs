@@ -63,6 +63,40 @@ pub fn contents<T: bytemuck::Pod + Send>(buffer: &wgpu::Buffer) -> Vec<T> {
     receiver.recv().unwrap()
 }
 
+pub const COPIES: wgpu::TextureUsages =
+    wgpu::TextureUsages::COPY_SRC.union(wgpu::TextureUsages::COPY_DST);
+
+pub fn texture(
+    [width, height, depth_or_array_layers]: [u32; 3],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    borrowed().device().create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    })
+}
+
+/// The bytes of an RGBA texture that is at most 128 wide.
+pub fn texels(texture: &wgpu::Texture) -> Vec<u8> {
+    let lines = texture.height() * texture.depth_or_array_layers();
+    let usage = wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+    let (buffer, mut encoder) = (buffer(&vec![0.0; 128 * lines as usize], usage), encoder());
+    let (bytes_per_row, rows_per_image) = (Some(512), Some(texture.height()));
+    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image };
+    let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+    encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
+    finish(encoder).unwrap();
+    let bytes = contents::<u8>(&buffer);
+    bytes.chunks(512).flat_map(|line| &line[..4 * texture.width() as usize]).copied().collect()
+}
+
 #[track_caller]
 pub fn assert_refused<T, E: ToString>(result: Result<T, E>, words: &str) {
     let message = result.err().map(|error| error.to_string());

@@ -5,3 +5,5 @@ mod host;
 mod buffers;
 mod encoding;
 mod faults;
+mod models;
+mod textures;

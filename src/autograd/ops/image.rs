@@ -96,17 +96,6 @@ impl<'t> Tensor<'t> {
         self.sampled(&[boxes], side, "warp").to_planes()
     }
 
-    /// Rounds red, green and blue, from -1 to 1, to bytes. Each pixel becomes the one value
-    /// r + 256 g + 65536 b, and four that are side by side share a quad. It has no gradient.
-    pub fn pack_colors(self) -> Self {
-        let input = self.shape();
-        self.require(input.channels == 3 && input.width.is_multiple_of(4), "pack_colors", || {
-            "3 channels, and a width in a multiple of 4".into()
-        });
-        let shape = Shape { width: input.width / 4, channels: 4, ..input };
-        self.tape.kernel(Kernel::Elementwise(elementwise::Kernel::PackColors), &[self], shape)
-    }
-
     pub(in crate::autograd) fn is_tiled_by(self, window: Convolution) -> bool {
         let Shape { height, width, .. } = self.shape();
         window == blocks(window.kernel)

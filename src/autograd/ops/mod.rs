@@ -2,6 +2,7 @@
 
 mod basic;
 mod conv;
+mod custom;
 mod image;
 mod indexed;
 mod loss;
