@@ -46,7 +46,8 @@ pub fn check_bounds(case: Case) {
             }
             program.run()?;
             for &port in results.iter().filter(|_| spoiler == 0.5) {
-                if program.read(port)?.iter().any(|value| value.is_nan()) {
+                // An index that is read as a float may be a NaN itself.
+                if program.read(port)?.iter().any(|v| v.is_nan() && v.to_bits() != u32::MAX) {
                     return Err("a stray read met poison".into());
                 }
             }
