@@ -109,7 +109,7 @@ impl Gpu {
     }
 
     /// As [`borrowed`](Self::borrowed), and uses tensor cores if the device has the
-    /// [`preferred`](Self::preferred) features. Only its adapter knows their shapes.
+    /// [`preferred`](Self::preferred) features and limits. Only its adapter knows their shapes.
     pub fn borrowed_with_adapter(
         adapter: &wgpu::Adapter,
         device: &wgpu::Device,
@@ -185,7 +185,11 @@ fn matrices(
     let info = adapter.get_info();
     let invocations =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    let usable = features.contains(MATRIX_FEATURES) && invocations >= 8 * info.subgroup_max_size;
+    // The kernels' tiles outgrow WebGPU's default workgroup memory.
+    let workgroup_bytes = adapter.limits().max_compute_workgroup_storage_size;
+    let usable = features.contains(MATRIX_FEATURES)
+        && limits.max_compute_workgroup_storage_size == workgroup_bytes
+        && invocations >= 8 * info.subgroup_max_size;
     let side = (adapter.cooperative_matrix_properties().iter())
         .filter(|shape| usable && shape.m_size == shape.n_size && shape.m_size == shape.k_size)
         .filter(|shape| shape.ab_type == CooperativeScalarType::F16)
@@ -195,6 +199,6 @@ fn matrices(
     Some(Matrices {
         side,
         subgroup: info.subgroup_max_size as usize,
-        workgroup_bytes: limits.max_compute_workgroup_storage_size as usize,
+        workgroup_bytes: workgroup_bytes as usize,
     })
 }

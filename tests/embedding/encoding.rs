@@ -90,6 +90,9 @@ fn a_host_that_grants_the_preferred_features_gets_all_that_an_owned_device_has()
     };
     assert_eq!(capabilities(Gpu::preferred(&adapter)), owned().capabilities());
     assert_eq!(capabilities(Default::default()).matrices, None);
+    let mut cramped = Gpu::preferred(&adapter);
+    cramped.required_limits.max_compute_workgroup_storage_size = 8 << 10;
+    assert_eq!(capabilities(cramped).matrices, None);
 }
 
 /// Fails to compile unless threads can share these types and pass them on.
