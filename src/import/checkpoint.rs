@@ -23,9 +23,19 @@ impl Checkpoint {
     /// The one network that has a tensor named `landmark`, without the prefix that a wrapper such
     /// as `DataParallel` gives its names.
     pub fn network_with(self, landmark: &str) -> Option<Self> {
-        let prefix = self.0.keys().find_map(|name| name.strip_suffix(landmark))?.to_owned();
+        let prefix = self.prefix(landmark)?.to_owned();
         let own = |(name, tensor): (String, _)| Some((name.strip_prefix(&prefix)?.into(), tensor));
         Some(Self(self.0.into_iter().filter_map(own).collect()))
+    }
+
+    /// What comes before `landmark` in a tensor's name, if one ends in it.
+    pub fn prefix(&self, landmark: &str) -> Option<&str> {
+        self.0.keys().find_map(|name| name.strip_suffix(landmark))
+    }
+
+    /// Drops the tensors whose names start with `prefix`.
+    pub fn discard(&mut self, prefix: &str) {
+        self.0.retain(|name, _| !name.starts_with(prefix));
     }
 
     pub fn shape(&self, name: &str) -> Option<&[usize]> {

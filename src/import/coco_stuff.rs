@@ -27,6 +27,10 @@ const STUFF: &str = "\
     wall-concrete, wall-other, wall-panel, wall-stone, wall-tile, wall-wood, water-other, \
     waterdrops, window-blind, window-other, wood";
 
+pub(super) fn is_thing(name: &str) -> bool {
+    THINGS.split(", ").any(|thing| thing == name)
+}
+
 pub(super) fn vocabulary() -> Result<Vocabulary> {
     let of_kind = |names: &'static str, thing| names.split(", ").map(move |name| (name, thing));
     let class = |(id, (name, thing)): (u32, (&str, bool))| Class {

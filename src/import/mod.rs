@@ -4,19 +4,72 @@
 
 pub(crate) mod checkpoint;
 mod coco_stuff;
+mod sg2im;
+mod sg2im_settings;
 mod spade;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use sg2im::{Sg2imOptions, import_sg2im};
 pub use spade::{SpadeOptions, import_spade};
 
 use self::checkpoint::Checkpoint;
-use crate::nn::Array;
+use crate::nn::{Array, WeightFile};
 use crate::{Error, Result};
+
+/// The kinds of network that can be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Network {
+    /// A SPADE generator, for [`import_spade`].
+    Spade,
+    /// An sg2im model, for [`import_sg2im`].
+    Sg2im,
+    /// A network that scores pictures, with its name, for [`import_weights`].
+    Metric(&'static str),
+}
+
+/// A tensor that gives each kind away. A file of a model may also hold its perceptual network.
+const LANDMARKS: [(&str, Network); 5] = [
+    ("head_0.norm_0.mlp_shared.0.weight", Network::Spade),
+    (sg2im::CLASS_TABLE, Network::Sg2im),
+    ("Mixed_7c.branch_pool.conv.weight", Network::Metric("Inception-v3")),
+    ("lin0.model.1.weight", Network::Metric("LPIPS's heads")),
+    ("features.10.weight", Network::Metric("AlexNet or VGG")),
+];
+
+/// Tells what a checkpoint holds by the names of its tensors.
+pub fn identify(path: &Path) -> Result<Network> {
+    Ok(landmark(path)?.1)
+}
+
+fn landmark(path: &Path) -> Result<(&'static str, Network)> {
+    let checkpoint = Checkpoint::open(path).map_err(Error::in_file(path))?;
+    let found = LANDMARKS.into_iter().find(|(landmark, _)| checkpoint.prefix(landmark).is_some());
+    found.ok_or(UNKNOWN).map_err(Error::in_file(path))
+}
+
+const UNKNOWN: &str = "it holds no SPADE generator, sg2im model or network of the metrics; their \
+    files have names like latest_net_G.pth, coco64.pt and alex.pth";
+
+/// The tensors of a known network as they are, but for any prefix that a wrapper gave their names.
+pub fn import_weights(path: &Path) -> Result<WeightFile> {
+    let (landmark, _) = landmark(path)?;
+    let read = || {
+        let arrays =
+            Checkpoint::open(path)?.network_with(landmark).ok_or(UNKNOWN)?.into_arrays()?;
+        ensure_finite(&arrays).map(|()| WeightFile { arrays, ..WeightFile::default() })
+    };
+    read().map_err(Error::in_file(path))
+}
 
 /// The floating-point tensors of any network's checkpoint, under PyTorch's names and with its
 /// dimensions.
 pub fn read_state_dict(path: &Path) -> Result<BTreeMap<String, Array>> {
     Checkpoint::open(path).and_then(Checkpoint::into_arrays).map_err(Error::in_file(path))
+}
+
+fn ensure_finite(arrays: &BTreeMap<String, Array>) -> checkpoint::Result<()> {
+    let broken = arrays.iter().find(|(_, array)| array.values.iter().any(|x| !x.is_finite()));
+    broken.map_or(Ok(()), |(name, _)| Err(format!("`{name}` has values that are not finite")))
 }

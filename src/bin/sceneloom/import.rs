@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use sceneloom::data::read_vocabulary;
-use sceneloom::import::{SpadeOptions, import_spade};
-use sceneloom::models::{SpadeArchitecture, Upsampling};
+use sceneloom::import::{
+    Network, Sg2imOptions, SpadeOptions, identify, import_sg2im, import_spade, import_weights,
+};
+use sceneloom::models::{Architecture, Model, Upsampling};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A SPADE generator's checkpoint, such as latest_net_G.pth
+    /// The checkpoint of a SPADE generator, of an sg2im model, or of a network that `eval` uses
     checkpoint: PathBuf,
-    /// The class list, whose ids are in the order of the channels [default: COCO-Stuff's if there
-    /// are 182 classes, and else numbers from 0]
+    /// The class list, whose ids are in the model's order [default: the checkpoint's own, or else
+    /// COCO-Stuff's if there are as many, or else numbers from 0]
     #[arg(long, value_name = "FILE")]
     classes: Option<PathBuf>,
     /// It has no channel for unlabeled pixels: SPADE ran without --contain_dontcare_label
@@ -25,9 +27,10 @@ pub struct Arguments {
     /// SPADE's --num_upsampling_layers [default: normal, or most if it has that block]
     #[arg(long)]
     upsampling: Option<Upsampling>,
-    /// The side of the pictures that it was trained on
-    #[arg(long, value_name = "N", default_value_t = SpadeOptions::default().size)]
-    size: usize,
+    /// The side of the pictures that it was trained on [default: 256 for SPADE; for sg2im the
+    /// checkpoint's own, or else 64]
+    #[arg(long, value_name = "N")]
+    size: Option<usize>,
     /// The model file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -36,21 +39,46 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { checkpoint, classes, no_unlabeled, no_edges, upsampling, size, out } =
         arguments;
-    let classes = classes.as_deref().map(read_vocabulary).transpose()?;
-    let options =
-        SpadeOptions { classes, unlabeled: !no_unlabeled, edges: !no_edges, upsampling, size };
-    let model = import_spade(&checkpoint, &options)?;
+    let network = identify(&checkpoint)?;
     let is_elsewhere = out.canonicalize().ok() != checkpoint.canonicalize().ok();
     ensure!(is_elsewhere, "--out names the checkpoint itself; choose another file");
-    std::fs::write(&out, model.to_bytes()?)
-        .with_context(|| format!("cannot write {}", out.display()))?;
+    ensure!(
+        network == Network::Spade || !(no_unlabeled || no_edges || upsampling.is_some()),
+        "--no-unlabeled, --no-edges and --upsampling are for SPADE generators, and this is not one"
+    );
+    let classes = classes.as_deref().map(read_vocabulary).transpose()?;
 
-    let (SpadeArchitecture { ngf, .. }, vocabulary) = (model.architecture, model.vocabulary);
-    eprintln!(
-        "a SPADE generator of ngf {ngf} for {size}x{size}, with {} classes from `{}` to `{}`",
+    let (bytes, summary) = match network {
+        Network::Spade => {
+            let size = size.unwrap_or(SpadeOptions::default().size);
+            let (unlabeled, edges) = (!no_unlabeled, !no_edges);
+            let options = SpadeOptions { classes, unlabeled, edges, upsampling, size };
+            let model = import_spade(&checkpoint, &options)?;
+            summarized(&format!("a SPADE generator of ngf {}", model.architecture.ngf), &model)?
+        }
+        Network::Sg2im => summarized(
+            "an SG2Im model",
+            &import_sg2im(&checkpoint, &Sg2imOptions { classes, size })?,
+        )?,
+        Network::Metric(name) => {
+            ensure!(classes.is_none() && size.is_none(), "--classes and --size are not for {name}");
+            let file = import_weights(&checkpoint)?;
+            (file.to_bytes(false)?, format!("the {} tensors of {name}", file.arrays.len()))
+        }
+    };
+    std::fs::write(&out, bytes).with_context(|| format!("cannot write {}", out.display()))?;
+    eprintln!("{summary}");
+    Ok(writeln!(io::stdout(), "{}", out.display())?)
+}
+
+/// A model's file, and a line by which to check what was guessed.
+fn summarized<A: Architecture>(kind: &str, model: &Model<A>) -> anyhow::Result<(Vec<u8>, String)> {
+    let (size, vocabulary) = (model.architecture.size(), &model.vocabulary);
+    let summary = format!(
+        "{kind} for {size}x{size}, with {} classes from `{}` to `{}`",
         vocabulary.len(),
         vocabulary.name(0),
         vocabulary.name(vocabulary.len() - 1)
     );
-    Ok(writeln!(io::stdout(), "{}", out.display())?)
+    Ok((model.to_bytes()?, summary))
 }
