@@ -10,13 +10,19 @@ use crate::harness::{Choice, Values, assert_close, gpu};
 const WEIGHTS: usize = 301;
 
 /// A loss of x . weights, whose gradient is whatever the host writes to x.
-pub struct Problem {
+struct Problem {
     adam: Adam,
     x: Port,
     learning_rate: Port,
 }
 
-pub fn record(tape: &Tape, weights: &Weights, settings: AdamSettings) -> Problem {
+/// Every kernel of the optimiser.
+pub fn record(tape: &Tape, weights: &Weights, settings: AdamSettings) {
+    record_step(tape, weights, settings);
+    record_accumulation(tape, tape, &Weights::random(0));
+}
+
+fn record_step(tape: &Tape, weights: &Weights, settings: AdamSettings) -> Problem {
     let (x, learning_rate) = (tape.input(Shape::vectors(1, WEIGHTS)), tape.input(Shape::scalar()));
     let net = weights.scope(tape, Mode::Training);
     net.state("state", Shape::vectors(1, 5), Init::Normal { deviation: 1.0 });
@@ -24,6 +30,27 @@ pub fn record(tape: &Tape, weights: &Weights, settings: AdamSettings) -> Problem
     let loss = net.linear(x, 1).linear_loss(Verdict::Fake);
     let adam = Adam::minimize(&net, loss, learning_rate, settings);
     Problem { adam, x: x.port(), learning_rate: learning_rate.port() }
+}
+
+/// A step of `BATCHES` batches, whose loss is x . weights. Batch norm watches a second input.
+struct Accumulation {
+    problem: Problem,
+    watched: Port,
+}
+
+const BATCHES: usize = 3;
+
+fn record_accumulation(tape: &Tape, update: &Tape, weights: &Weights) -> Accumulation {
+    let (x, watched) = (tape.input(Shape::vectors(1, WEIGHTS)), tape.input(Shape::vectors(2, 1)));
+    let net = weights.scope(tape, Mode::Training);
+    net.batch_norm(watched).port();
+    let loss = net.linear(x, 1).linear_loss(Verdict::Fake);
+    let mut adam = Adam::backward(&net, loss, AdamSettings::default());
+    adam.accumulate(&net, BATCHES);
+    let learning_rate = update.input(Shape::scalar());
+    adam.update(&weights.scope(update, Mode::Training), learning_rate);
+    let problem = Problem { adam, x: x.port(), learning_rate: learning_rate.port() };
+    Accumulation { problem, watched: watched.port() }
 }
 
 struct Trainer {
@@ -35,7 +62,7 @@ struct Trainer {
 impl Trainer {
     fn new(settings: AdamSettings) -> Result<Self> {
         let (tape, weights) = (Tape::new(), Weights::random(0));
-        let problem = record(&tape, &weights, settings);
+        let problem = record_step(&tape, &weights, settings);
         Ok(Self { problem, weights, program: tape.compile_with(gpu(), Choice::GPU.here())? })
     }
 
@@ -156,4 +183,45 @@ fn a_restored_snapshot_goes_on_exactly() -> Result<()> {
     second.step(&gradient(3), 0.01)?;
     assert!(snapshot(&first)? == snapshot(&second)?);
     Ok(())
+}
+
+#[test]
+fn a_step_of_several_batches_follows_their_means() -> Result<()> {
+    let (tapes, weights) = ([Tape::new(), Tape::new()], Weights::random(0));
+    let Accumulation { problem, watched } = record_accumulation(&tapes[0], &tapes[1], &weights);
+    let [batch, update] = tapes.map(|tape| tape.compile_with(gpu(), Choice::GPU.here()));
+    let (mut batch, mut update) = (batch?, update?);
+    let begin = |&x: &f32| Reference { weight: x.into(), ..Default::default() };
+    let mut references: Vec<_> = weights.arrays()?["weight"].values.iter().map(begin).collect();
+    let mut running_mean = 0.0;
+
+    for step in 0..4 {
+        let mut gradients = [0, 1, 2].map(|nth| Values::random([1, 1, 1, WEIGHTS], 3 * step + nth));
+        let is_spoiled = step == 1;
+        if is_spoiled {
+            gradients[1].data[0] = f64::NAN;
+        }
+        for (gradient, middle) in gradients.iter().zip([1.0, 2.0, 6.0]) {
+            batch.write(problem.x, &gradient.to_f32())?;
+            batch.write(watched, &[middle - 1.0, middle + 1.0])?;
+            batch.run()?;
+        }
+        update.write(problem.learning_rate, &[0.01])?;
+        update.run()?;
+
+        assert_eq!(problem.adam.skipped_last_step()?, is_spoiled);
+        if !is_spoiled {
+            let mean = |i| gradients.iter().map(|g| g.data[i]).sum::<f64>() / BATCHES as f64;
+            let means: Vec<f64> = (0..WEIGHTS).map(mean).collect();
+            assert_close("gradient", &problem.adam.gradients(&weights)?["weight"].values, &means);
+            (references.iter_mut().zip(means))
+                .for_each(|(reference, mean)| reference.step(mean, 0.01, AdamSettings::default()));
+        }
+        let expected: Vec<f64> = references.iter().map(|reference| reference.weight).collect();
+        assert_close("weight", &weights.arrays()?["weight"].values, &expected);
+        running_mean += 0.1 * (3.0 - running_mean);
+        assert_close("running mean", &weights.arrays()?["moments"].values[..1], &[running_mean]);
+    }
+    batch.check_sentinels()?;
+    update.check_sentinels()
 }

@@ -1,5 +1,7 @@
 // Adam over all of a network's weights at once, with a moving average of them, and a loss scale
 // that adapts on the device. A step whose gradients are not all finite changes no weight.
+//
+// A step of several batches runs `collect` after each, and `settle` before the rest.
 
 #include finite
 #include grid
@@ -11,6 +13,8 @@ struct Params {
     average_decay: f32,
     // 2 to adapt the loss scale, 1 to hold it.
     scale_growth: f32,
+    // One over the batches in a step.
+    batch_share: f32,
 }
 
 struct State {
@@ -36,10 +40,48 @@ struct State {
 @group(0) @binding(5) var<storage, read_write> first_moments: array<vec4f>;
 @group(0) @binding(6) var<storage, read_write> second_moments: array<vec4f>;
 @group(0) @binding(7) var<storage, read_write> average: array<vec4f>;
+// One for each quad. The others are running statistics, which the forward pass moves.
+@group(0) @binding(8) var<storage> is_learned: array<f32>;
+// The running statistics as the step began.
+@group(0) @binding(9) var<storage, read_write> origin: array<vec4f>;
+// Summed over batches: the gradient of what is learned, and the movement of what is not.
+@group(0) @binding(10) var<storage, read_write> total: array<vec4f>;
+@group(0) @binding(11) var<storage, read_write> mean_gradients: array<vec4f>;
 
 const EPSILON = 1e-8;
 const STEPS_BEFORE_GROWTH = 1000.0;
 const LARGEST_SCALE = 16777216.0;
+
+// Every batch starts from the same statistics, so it does not matter which device takes which.
+@compute @workgroup_size(GROUP)
+fn collect(at: Invocation) {
+    let index = item_index(at);
+    if index >= params.items {
+        return;
+    }
+    if is_learned[index] != 0.0 {
+        total[index] += gradients[index];
+    } else {
+        total[index] += weights[index] - origin[index];
+        weights[index] = origin[index];
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn settle(at: Invocation) {
+    let index = item_index(at);
+    if index >= params.items {
+        return;
+    }
+    let mean = total[index] * params.batch_share;
+    total[index] = vec4f();
+    if is_learned[index] != 0.0 {
+        mean_gradients[index] = mean;
+    } else {
+        origin[index] += mean;
+        weights[index] = origin[index];
+    }
+}
 
 @compute @workgroup_size(GROUP)
 fn inspect(at: Invocation) {

@@ -29,8 +29,14 @@ pub enum Error {
     #[error("the renderer has no class `{0}`; use one trained on the layout model's data")]
     Unpaintable(String),
     /// Training stopped making finite steps.
-    #[error("training diverged by step {0}; the last checkpoint is kept. Lower the learning rate")]
+    #[error(
+        "training diverged by step {0}; the last good checkpoint is kept. Start again from its \
+         model, with --init and lower learning rates"
+    )]
     Diverged(usize),
+    /// The processes of a job cannot train together.
+    #[error("{0}")]
+    Team(String),
 }
 
 impl Error {

@@ -2,21 +2,37 @@
 
 use super::Job;
 
-/// Inputs: state, learning rate, gradients, weights, first and second moments, and the average if
-/// one is kept.
+/// What to do, and the optimiser's constants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
+    pub phase: Phase,
     pub betas: [f32; 2],
     pub average_decay: f32,
     pub adapts_loss_scale: bool,
+    /// How many batches make a step.
+    pub batches: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Phase {
+    /// Adds a batch to the total. Inputs: which quads are learned, the origin, gradients, weights
+    /// and the total.
+    Collect,
+    /// Turns the total into the step's gradients and running statistics. It has the same inputs.
+    Settle,
+    /// Inputs: state, learning rate, gradients, weights, first and second moments, and the average
+    /// if one is kept.
+    Step,
 }
 
 /// The words of the shader's `State`, of which the first is the loss scale.
 pub(crate) const STATE_WORDS: usize = 12;
 /// The word of the state that counts skipped steps.
 pub(crate) const SKIPPED_WORD: usize = 5;
+/// The word of the state that is zero after a skipped step.
+pub(crate) const GRADIENT_SCALE_WORD: usize = 8;
 
-const INPUTS: [&str; 7] = [
+const STEP_INPUTS: [&str; 7] = [
     "state",
     "learning_rate",
     "gradients",
@@ -29,10 +45,23 @@ const INPUTS: [&str; 7] = [
 impl Settings {
     pub(super) fn launch(self, job: &mut Job) {
         let quads = job.input(2).quads();
-        for (entry, items) in [("inspect", quads), ("advance", 1.into()), ("update", quads)] {
+        let (entries, inputs): (&[_], &[_]) = match self.phase {
+            Phase::Collect => {
+                (&[("collect", quads)], &["is_learned", "origin", "gradients", "weights", "total"])
+            }
+            Phase::Settle => (
+                &[("settle", quads)],
+                &["is_learned", "origin", "mean_gradients", "weights", "total"],
+            ),
+            Phase::Step => {
+                (&[("inspect", quads), ("advance", 1.into()), ("update", quads)], &STEP_INPUTS)
+            }
+        };
+        for &(entry, items) in entries {
             let mut launch = job
-                .launch("adam", entry, &INPUTS)
-                .constant("AVERAGES", job.inputs.len() == INPUTS.len())
+                .launch("adam", entry, inputs)
+                .constant("AVERAGES", job.inputs.len() == STEP_INPUTS.len())
+                .parameter("batch_share", 1.0 / self.batches as f32)
                 .parameter("first_decay", self.betas[0])
                 .parameter("second_decay", self.betas[1])
                 .parameter("average_decay", self.average_decay)

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Array, Scope, Weights};
 use crate::autograd::{Precision, Shape, Tensor};
 use crate::gpu::{Error, Result, Storage};
-use crate::kernels::{Kernel, adam};
+use crate::kernels::Kernel;
+use crate::kernels::adam::{self, Phase};
 
 /// The optimiser's settings. The learning rate is a tensor, so that it can change between steps.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +32,15 @@ pub struct Adam {
     gradients: Storage,
     moments: [Storage; 2],
     average: Option<Storage>,
+    accumulator: Option<Accumulator>,
+}
+
+/// What a step of several batches keeps between them. The shader explains each part.
+struct Accumulator {
+    batches: usize,
+    is_learned: Storage,
+    origin: Storage,
+    total: Storage,
 }
 
 const FIRST_LOSS_SCALE: f32 = 4096.0;
@@ -70,23 +80,76 @@ impl Adam {
                 tape.stored(&gradients, offset, gradient.shape()).assign(gradient);
             }
         }
-        Self { settings, state, gradients, moments: [first, second], average }
+        Self { settings, state, gradients, moments: [first, second], average, accumulator: None }
+    }
+
+    /// Splits each step into `batches` runs of this tape, then one run of another tape that has the
+    /// [`update`](Self::update). It comes after every [`backward`](Self::backward) on this one.
+    ///
+    /// The step follows the batches' mean gradient. Each batch starts from the same running
+    /// statistics, which then move by the mean of what the batches did to them.
+    pub fn accumulate(&mut self, net: &Scope, batches: usize) {
+        let (tape, weights) = (net.tape(), &net.binding.weights.storage);
+        if batches == 0 {
+            tape.refuse("accumulate", "a step needs at least one batch".into());
+        }
+        let mut is_learned = vec![0.0; weights.words() / 4];
+        for &(tensor, offset) in net.binding.learned.borrow().iter() {
+            let quads = is_learned.iter_mut().skip(offset / 4).take(tensor.shape().words() / 4);
+            quads.for_each(|quad| *quad = 1.0);
+        }
+        let origin = weights.read().map_err(|error| tape.fail(error)).unwrap_or_default();
+        let [is_learned, origin, total] =
+            [is_learned, origin, vec![0.0; weights.words()]].map(Storage::new);
+        self.accumulator = Some(Accumulator { batches, is_learned, origin, total });
+        self.record_accumulation(net, Phase::Collect);
+        // Only the update uses these, but whether this tape fits a device depends on them too.
+        for storage in self.moments.iter().chain(&self.average) {
+            tape.stored(storage, 0, Shape::scalar());
+        }
+    }
+
+    fn record_accumulation(&self, net: &Scope, phase: Phase) {
+        if let Some(Accumulator { is_learned, origin, total, .. }) = &self.accumulator {
+            let storages =
+                [is_learned, origin, &self.gradients, &net.binding.weights.storage, total];
+            let whole = |storage: &Storage| {
+                net.tape().stored(storage, 0, Shape::vectors(1, storage.words()))
+            };
+            if storages[1..].iter().any(|storage| storage.words() != total.words()) {
+                net.tape().refuse("accumulate", "the weights have changed since `backward`".into());
+            }
+            self.record(net, phase, &storages.map(whole));
+        }
+    }
+
+    /// What the step's batches have added up to so far, for devices that share a step to sum.
+    #[cfg(feature = "train")]
+    pub(crate) fn total(&self) -> Option<&Storage> {
+        self.accumulator.as_ref().map(|accumulator| &accumulator.total)
     }
 
     /// The second half of [`minimize`](Self::minimize).
     pub fn update<'t>(&self, net: &Scope<'t>, learning_rate: Tensor<'t>) {
+        self.record_accumulation(net, Phase::Settle);
         let (tape, words) = (net.tape(), self.gradients.words());
         let state = tape.stored(&self.state, 0, Shape::vectors(1, adam::STATE_WORDS));
         let whole = |storage| tape.stored(storage, 0, Shape::vectors(1, words));
         let (gradients, weights) = (whole(&self.gradients), whole(&net.binding.weights.storage));
         let mut inputs = vec![state, learning_rate.apart_from(weights), gradients, weights];
         inputs.extend(self.moments.iter().chain(&self.average).map(whole));
+        self.record(net, Phase::Step, &inputs);
+    }
+
+    fn record<'t>(&self, net: &Scope<'t>, phase: Phase, inputs: &[Tensor<'t>]) {
         let settings = adam::Settings {
+            phase,
+            batches: self.accumulator.as_ref().map_or(1, |accumulator| accumulator.batches),
             betas: self.settings.betas,
             average_decay: self.settings.average_decay.unwrap_or(0.0),
             adapts_loss_scale: self.settings.precision == Precision::Mixed,
         };
-        tape.kernel(Kernel::Adam(settings), &inputs, Shape::scalar());
+        net.tape().kernel(Kernel::Adam(settings), inputs, Shape::scalar());
     }
 
     /// The moving average of the weights that it trains, or those weights if it keeps none.
@@ -119,7 +182,12 @@ impl Adam {
         self.state.overwrite(&state.values);
         self.parts(weights).try_for_each(|(part, storage)| {
             weights.fill(storage, |name| snapshot.get(&format!("{part}/{name}")).cloned())
-        })
+        })?;
+        if let Some(Accumulator { origin, total, .. }) = &self.accumulator {
+            weights.fill(origin, |name| snapshot.get(&format!("weights/{name}")).cloned())?;
+            total.overwrite(&vec![0.0; total.words()]);
+        }
+        Ok(())
     }
 
     fn parts<'a>(
@@ -133,5 +201,10 @@ impl Adam {
     /// How many steps were skipped for a non-finite gradient.
     pub fn skipped_steps(&self) -> Result<usize> {
         Ok(self.state.read()?[adam::SKIPPED_WORD] as usize)
+    }
+
+    /// Whether the last step was one of those, or there has been none.
+    pub fn skipped_last_step(&self) -> Result<bool> {
+        Ok(self.state.read()?[adam::GRADIENT_SCALE_WORD] == 0.0)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use half::f16;
 use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 /// A tensor's values on the host, without padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,13 @@ pub struct Array {
 pub enum FileError {
     /// It is not safetensors, or not all of it is there.
     #[error("it is damaged, cut short or not a safetensors file ({0})")]
-    Format(#[from] safetensors::SafeTensorError),
+    Format(#[from] SafeTensorError),
+    /// Its content has changed since it was written.
+    #[error(
+        "it is damaged: it does not match its checksum. If you changed it on purpose, remove \
+         `{CHECKSUM_KEY}` from its metadata"
+    )]
+    Checksum,
     /// A tensor is neither `f16` nor `f32`.
     #[error("tensor `{0}` is neither f16 nor f32")]
     Type(String),
@@ -34,17 +40,22 @@ pub enum FileError {
 pub struct WeightFile {
     /// The arrays.
     pub arrays: BTreeMap<String, Array>,
-    /// The metadata entry `sceneloom`. It is the only one, so equal weights give equal bytes.
+    /// The metadata entry `sceneloom`.
     pub description: String,
 }
 
 const DESCRIPTION_KEY: &str = "sceneloom";
+const CHECKSUM_KEY: &str = "sceneloom.crc32";
 
 impl WeightFile {
-    /// Reads a safetensors file.
+    /// Reads a safetensors file. If it has a checksum, that must match.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         let description = Self::description_of(bytes)?;
-        let arrays = SafeTensors::deserialize(bytes)?.tensors().into_iter().map(|(name, view)| {
+        let views = SafeTensors::deserialize(bytes)?.tensors().into_iter().collect();
+        if entry(bytes, CHECKSUM_KEY)?.is_some_and(|sum| sum != checksum(&description, &views)) {
+            return Err(FileError::Checksum);
+        }
+        let arrays = views.into_iter().map(|(name, view)| {
             let values: Vec<f32> = match view.dtype() {
                 Dtype::F32 => {
                     view.data().as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect()
@@ -68,12 +79,11 @@ impl WeightFile {
 
     /// Reads a safetensors file's description alone.
     pub fn description_of(bytes: &[u8]) -> Result<String, FileError> {
-        let metadata = SafeTensors::read_metadata(bytes)?.1;
-        let entry = metadata.metadata().as_ref().and_then(|entries| entries.get(DESCRIPTION_KEY));
-        Ok(entry.cloned().unwrap_or_default())
+        Ok(entry(bytes, DESCRIPTION_KEY)?.unwrap_or_default())
     }
 
-    /// Writes a safetensors file. With `compact`, arrays are `f16`, except any too large for it.
+    /// Writes a safetensors file with a checksum. With `compact`, arrays are `f16`, except any too
+    /// large for it. Equal weights give equal bytes.
     pub fn to_bytes(&self, compact: bool) -> Result<Vec<u8>, FileError> {
         let encode = |array: &Array| -> (Dtype, Vec<u8>) {
             let values = array.values.iter();
@@ -85,9 +95,39 @@ impl WeightFile {
         };
         let encoded: Vec<_> = self.arrays.values().map(encode).collect();
         let views = self.arrays.iter().zip(&encoded).map(|((name, array), (dtype, bytes))| {
-            Ok((name, TensorView::new(*dtype, array.dimensions.clone(), bytes)?))
+            Ok((name.clone(), TensorView::new(*dtype, array.dimensions.clone(), bytes)?))
         });
-        let metadata = HashMap::from([(DESCRIPTION_KEY.to_owned(), self.description.clone())]);
-        Ok(safetensors::serialize(views.collect::<Result<Vec<_>, FileError>>()?, Some(metadata))?)
+        let views = views.collect::<Result<_, FileError>>()?;
+        let metadata = HashMap::from([
+            (DESCRIPTION_KEY.to_owned(), self.description.clone()),
+            (CHECKSUM_KEY.to_owned(), checksum(&self.description, &views)),
+        ]);
+        let mut bytes = safetensors::serialize(views, Some(metadata))?;
+        sort_header(&mut bytes)?;
+        Ok(bytes)
     }
+}
+
+fn entry(bytes: &[u8], key: &str) -> Result<Option<String>, FileError> {
+    let header = SafeTensors::read_metadata(bytes)?.1;
+    Ok(header.metadata().as_ref().and_then(|entries| entries.get(key)).cloned())
+}
+
+/// It covers the content and not the arrangement, so any tool may write the file again.
+fn checksum(description: &str, views: &BTreeMap<String, TensorView>) -> String {
+    let mut sum = crc32fast::Hasher::new();
+    sum.update(description.as_bytes());
+    for (name, view) in views {
+        let sides: Vec<_> = view.shape().iter().map(usize::to_string).collect();
+        sum.update(format!("\n{name} {} {}\n", view.dtype(), sides.join(" ")).as_bytes());
+        sum.update(view.data());
+    }
+    format!("{:08x}", sum.finalize())
+}
+
+/// safetensors writes the metadata in a hash map's order, which differs each time.
+fn sort_header(bytes: &mut [u8]) -> Result<(), SafeTensorError> {
+    let mut header = serde_json::to_value(SafeTensors::read_metadata(bytes)?.1)?;
+    header.sort_all_objects();
+    Ok(serde_json::to_writer(&mut bytes[size_of::<u64>()..], &header)?)
 }

@@ -1,7 +1,6 @@
 //! A network's weights, in one run of memory so that an optimiser's step is one dispatch.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -9,13 +8,13 @@ use rand_distr::StandardNormal;
 
 use super::{Array, Init, Scope};
 use crate::autograd::Shape;
-use crate::gpu::{Error, Result, Storage};
+use crate::gpu::{Error, Result, Storage, SyncCell};
 
 /// The named tensors of one network. Each comes to be when a layer first asks for it, which must
 /// happen before the first program that uses them is compiled.
 pub struct Weights {
     pub(super) storage: Storage,
-    table: Mutex<Table>,
+    table: SyncCell<Table>,
 }
 
 struct Table {
@@ -45,19 +44,24 @@ impl Weights {
 
     fn new(loaded: BTreeMap<String, Array>, random: Option<ChaCha8Rng>) -> Self {
         let table = Table { entries: BTreeMap::new(), loaded, random };
-        Self { storage: Storage::default(), table: Mutex::new(table) }
+        Self { storage: Storage::default(), table: SyncCell::new(table) }
     }
 
     /// The current values, once the work submitted so far is done.
     pub fn arrays(&self) -> Result<BTreeMap<String, Array>> {
         let mut arrays = self.arrays_in(&self.storage)?;
-        arrays.extend(self.table().loaded.clone());
+        arrays.extend(self.table.borrow().loaded.clone());
         Ok(arrays)
     }
 
     /// The name of a loaded tensor that no layer has asked for, if there is one.
     pub fn unused(&self) -> Option<String> {
-        self.table().loaded.keys().next().cloned()
+        self.table.borrow().loaded.keys().next().cloned()
+    }
+
+    /// The size of the tensors that layers have asked for, which share one buffer on a device.
+    pub fn bytes(&self) -> u64 {
+        4 * self.storage.words() as u64
     }
 
     /// Names the values of a storage that is laid out like these weights.
@@ -67,7 +71,7 @@ impl Weights {
             let values = shape.unpad(words.get(offset..offset + shape.words())?);
             Some(Array { dimensions: shape.dimensions().to_vec(), values })
         };
-        let table = self.table();
+        let table = self.table.borrow();
         Ok(table
             .entries
             .iter()
@@ -82,7 +86,7 @@ impl Weights {
         array: impl Fn(&str) -> Option<Array>,
     ) -> Result<()> {
         let mut words = vec![0.0; storage.words()];
-        for (name, &Entry { shape, offset }) in &self.table().entries {
+        for (name, &Entry { shape, offset }) in &self.table.borrow().entries {
             let array = array(name).filter(|array| array.values.len() == shape.values().capacity());
             let (Some(array), Some(room)) = (array, words.get_mut(offset..offset + shape.words()))
             else {
@@ -102,7 +106,7 @@ impl Weights {
         let mistake = |problem: String| Error::invalid("weights", format!("`{name}` {problem}"));
         let mismatch =
             |found: &[usize]| mistake(format!("is {found:?}, and its layer needs {shape}"));
-        let mut table = self.table();
+        let mut table = self.table.borrow_mut();
         if let Some(entry) = table.entries.get(name) {
             let fits = entry.shape == shape;
             return fits.then_some(entry.offset).ok_or_else(|| mismatch(&entry.shape.dimensions()));
@@ -127,16 +131,12 @@ impl Weights {
         table.entries.insert(name.to_owned(), Entry { shape, offset });
         Ok(offset)
     }
-
-    fn table(&self) -> MutexGuard<'_, Table> {
-        self.table.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Scope<'_> {
     /// Whether the weights have a tensor of this full name, whether or not a layer has asked for it.
     pub fn holds(&self, name: &str) -> bool {
-        let table = self.binding.weights.table();
+        let table = self.binding.weights.table.borrow();
         table.entries.contains_key(name) || table.loaded.contains_key(name)
     }
 }

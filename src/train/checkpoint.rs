@@ -1,16 +1,18 @@
 //! All that a run needs to go on exactly where it stopped.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::CHECKPOINT;
+use super::folder::{CHECKPOINT, PREVIOUS_CHECKPOINT};
 use super::{Recipe, Settings};
 use crate::data::Dataset;
 use crate::error::{Error, Result};
+use crate::models::model::kind_of;
 use crate::models::{Architecture, decode, encode};
-use crate::nn::Array;
+use crate::nn::{Array, FileError, WeightFile};
 use crate::scene::Vocabulary;
 
 /// A run's state after some step. Batches and noise follow from the seed and the step, so there is
@@ -23,6 +25,9 @@ pub struct Checkpoint<R> {
     pub settings: Settings<R>,
     /// The data's folder, or none for the built-in scenes.
     pub data: Option<PathBuf>,
+    /// What was wrong with the run's last checkpoint, if this is the one before it.
+    #[serde(skip)]
+    pub passed_over: Option<String>,
     pub(super) fingerprint: Fingerprint,
     #[serde(skip)]
     pub(super) arrays: BTreeMap<String, Array>,
@@ -50,16 +55,15 @@ impl Fingerprint {
 }
 
 impl<R: Recipe> Checkpoint<R> {
-    /// The latest checkpoint of the run in `folder`.
+    /// The latest checkpoint of the run in `folder`, or the one before it if that is missing or
+    /// damaged.
     pub fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join(CHECKPOINT);
-        let bytes =
-            std::fs::read(&path).map_err(|error| format!("{error}; there is no run to resume"));
-        let bytes = bytes.map_err(Error::in_file(&path))?;
-        let (checkpoint, arrays) =
-            decode::<Self>(&bytes, &Self::kind()).map_err(Error::in_file(&path))?;
-        checkpoint.settings.validate().map_err(Error::in_file(&path))?;
-        Ok(Self { arrays, ..checkpoint })
+        let (checkpoint, passed_over) = latest_whole(folder, |bytes| {
+            let (checkpoint, arrays) = decode::<Self>(bytes, &Self::kind())?;
+            checkpoint.settings.validate()?;
+            Ok(Self { arrays, ..checkpoint })
+        })?;
+        Ok(Self { passed_over: passed_over.map(|error| error.to_string()), ..checkpoint })
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -67,6 +71,39 @@ impl<R: Recipe> Checkpoint<R> {
     }
 
     fn kind() -> String {
-        format!("{}'s checkpoint", R::Architecture::KIND)
+        format!("{}{KIND_SUFFIX}", R::Architecture::KIND)
+    }
+}
+
+const KIND_SUFFIX: &str = "'s checkpoint";
+
+/// The [`KIND`](Architecture::KIND) of network that the run in `folder` trains.
+pub fn kind_of_run(folder: &Path) -> Option<String> {
+    let kind =
+        latest_whole(folder, |bytes| Ok(WeightFile::from_bytes(bytes).map(|_| kind_of(bytes))?));
+    kind.ok()?.0?.strip_suffix(KIND_SUFFIX).map(Into::into)
+}
+
+type Problem = Box<dyn std::error::Error>;
+
+/// What `read` makes of the latest whole checkpoint, and the fault of any that was passed over.
+fn latest_whole<T>(
+    folder: &Path,
+    read: impl Fn(&[u8]) -> Result<T, Problem>,
+) -> Result<(T, Option<Error>)> {
+    let open = |name| -> Result<T, Problem> { read(&std::fs::read(folder.join(name))?) };
+    let problem = match open(CHECKPOINT) {
+        Ok(last) => return Ok((last, None)),
+        Err(problem) => problem,
+    };
+    let is_missing = problem.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::NotFound);
+    // A file of another kind or a newer format is sound, and must not be trained over.
+    let previous =
+        (is_missing || problem.is::<FileError>()).then(|| open(PREVIOUS_CHECKPOINT).ok());
+    let in_last = Error::in_file(folder.join(CHECKPOINT));
+    match previous.flatten() {
+        Some(previous) => Ok((previous, Some(in_last(problem.to_string())))),
+        None if is_missing => Err(in_last(format!("{problem}; there is no run to resume"))),
+        None => Err(in_last(problem.to_string())),
     }
 }

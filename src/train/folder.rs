@@ -1,34 +1,34 @@
 //! A run's files.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use image::{ImageFormat, RgbImage};
 use serde::{Deserialize, Serialize};
 
+use super::log::{Log, METRICS};
 use crate::error::{Error, Result};
-use crate::figure::{Series, plot};
 
 pub(super) const MODEL: &str = "model.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
-const METRICS: &str = "metrics.jsonl";
+pub(super) const PREVIOUS_CHECKPOINT: &str = "checkpoint.previous.safetensors";
+const BEST_MODEL: &str = "best.safetensors";
+const BEST: &str = "best.json";
 
-/// One line of `metrics.jsonl`.
+/// What `best.json` says of the best model.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct Best {
     step: usize,
-    #[serde(flatten)]
-    values: BTreeMap<String, Option<f64>>,
+    merit: f64,
 }
 
 /// A folder that this process alone trains into.
 pub(super) struct Folder {
-    path: PathBuf,
-    /// Locked for as long as the run lasts.
-    metrics: File,
-    records: Vec<Record>,
+    pub path: PathBuf,
+    pub log: Log,
+    /// If not, the last checkpoint must not take the place of the one before it.
+    pub last_is_whole: bool,
     /// The folders that did not exist before, innermost first.
     made: Vec<PathBuf>,
 }
@@ -45,50 +45,43 @@ impl Folder {
         let made = path.ancestors().take_while(|folder| !folder.exists()).map(Into::into).collect();
         fs::create_dir_all(path)
             .map_err(|error| refuse(&format!("{error}; choose another --out")))?;
-        let log = path.join(METRICS);
-        let metrics = File::options().read(true).append(true).create(true).open(&log);
-        let metrics = metrics.map_err(Error::in_file(&log))?;
-        if matches!(metrics.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Err(refuse("another process is training into it"));
-        }
-
-        // Lines past the checkpoint are about to be made again, and the last may be cut short.
-        let text = std::io::read_to_string(&metrics).map_err(Error::in_file(&log))?;
-        let (mut records, mut length) = (Vec::new(), 0);
-        for line in text.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
-            let Some(record) = serde_json::from_str(line).ok().filter(|r: &Record| r.step <= steps)
-            else {
-                break;
-            };
-            records.push(record);
-            length += line.len() as u64;
-        }
-        metrics.set_len(length).map_err(Error::in_file(&log))?;
-        Ok(Self { path: path.into(), metrics, records, made })
+        Ok(Self { path: path.into(), log: Log::open(path, steps)?, last_is_whole: steps > 0, made })
     }
 
-    pub fn log(&mut self, step: usize, values: &[(String, f64)]) -> Result<()> {
-        let values = values.iter().map(|(name, value)| (name.clone(), Some(*value))).collect();
-        let record = Record { step, values };
-        let line = serde_json::to_string(&record).map_err(Error::in_file(METRICS))? + "\n";
-        self.records.push(record);
-        self.metrics.write_all(line.as_bytes()).map_err(Error::in_file(self.path.join(METRICS)))
+    /// Writes the checkpoint of `step`, and keeps the one before it.
+    pub fn write_checkpoint(&mut self, step: usize, bytes: &[u8]) -> Result<()> {
+        // A run that has gone back may have been here before.
+        let _ = fs::remove_file(self.path.join(preview(step)));
+        self.replace(CHECKPOINT, bytes, self.last_is_whole.then_some(PREVIOUS_CHECKPOINT))?;
+        self.last_is_whole = true;
+        Ok(())
     }
 
-    /// Draws everything logged so far.
-    pub fn write_plot(&self) -> Result<()> {
-        let mut curves: BTreeMap<&str, Vec<(f64, f64)>> = BTreeMap::new();
-        for Record { step, values } in &self.records {
-            for (name, value) in values {
-                curves.entry(name).or_default().extend(value.map(|value| (*step as f64, value)));
-            }
+    /// Keeps the model of `step` if it is the best so far.
+    pub fn offer_best(&self, step: usize, merit: f64, model: &[u8]) -> Result<()> {
+        let text = fs::read(self.path.join(BEST)).unwrap_or_default();
+        let best = serde_json::from_slice::<Best>(&text).ok();
+        let beaten = best.is_some_and(|best| best.merit >= merit);
+        if !merit.is_finite() || (beaten && self.path.join(BEST_MODEL).exists()) {
+            return Ok(());
         }
-        let series: Vec<_> =
-            curves.into_iter().map(|(name, points)| Series { name: name.into(), points }).collect();
-        self.write_image("metrics.png", &plot(&series))
+        let text = serde_json::to_string(&Best { step, merit }).map_err(Error::in_file(BEST))?;
+        self.write(BEST_MODEL, model)?;
+        self.write(BEST, (text + "\n").as_bytes())
     }
 
-    pub fn write_image(&self, name: &str, image: &RgbImage) -> Result<()> {
+    /// Writes the plot, and then the preview, which is the last file of a checkpoint.
+    pub fn write_figures(&self, step: usize, sheet: &RgbImage) -> Result<()> {
+        self.write_image("metrics.png", &self.log.plot())?;
+        self.write_image(&preview(step), sheet)
+    }
+
+    /// Whether all that follows the checkpoint of `step` was written.
+    pub fn has_figures(&self, step: usize) -> bool {
+        self.path.join(preview(step)).exists()
+    }
+
+    fn write_image(&self, name: &str, image: &RgbImage) -> Result<()> {
         let mut bytes = Cursor::new(Vec::new());
         image.write_to(&mut bytes, ImageFormat::Png).map_err(Error::in_file(name))?;
         self.write(name, bytes.get_ref())
@@ -96,6 +89,10 @@ impl Folder {
 
     /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.replace(name, bytes, None)
+    }
+
+    fn replace(&self, name: &str, bytes: &[u8], keep_as: Option<&str>) -> Result<()> {
         let path = self.path.join(name);
         let partial = path.with_added_extension("partial");
         let write = || {
@@ -103,22 +100,41 @@ impl Folder {
             let mut file = File::create(&partial)?;
             file.write_all(bytes)?;
             file.sync_all()?;
+            if let Some(old) = keep_as.filter(|_| path.exists()) {
+                fs::rename(&path, self.path.join(old))?;
+            }
             fs::rename(&partial, &path)
         };
-        write().map_err(Error::in_file(&path))
+        write().map_err(|error: io::Error| {
+            // On a full disk, it holds the last of the room.
+            let _ = fs::remove_file(&partial);
+            let remedy = match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+                    if holds_run(&self.path) =>
+                {
+                    "; the earlier files are whole, so make room and go on with --resume"
+                }
+                _ => "",
+            };
+            Error::in_file(&path)(format!("{error}{remedy}"))
+        })
     }
 }
 
 impl Drop for Folder {
     /// A run that wrote nothing leaves nothing.
     fn drop(&mut self) {
-        if self.records.is_empty() && !holds_run(&self.path) {
+        if self.log.is_empty() && !holds_run(&self.path) {
             let _ = fs::remove_file(self.path.join(METRICS));
             let _ = self.made.iter().try_for_each(fs::remove_dir);
         }
     }
 }
 
+fn preview(step: usize) -> String {
+    format!("previews/{step:06}.png")
+}
+
 fn holds_run(path: &Path) -> bool {
-    [MODEL, CHECKPOINT].iter().any(|name| path.join(name).exists())
+    [MODEL, BEST_MODEL, CHECKPOINT, PREVIOUS_CHECKPOINT].iter().any(|name| path.join(name).exists())
 }

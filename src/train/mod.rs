@@ -1,27 +1,33 @@
 //! Training: recipes, the one loop that runs them all, and checkpoints.
 //!
 //! A [`Recipe`] records a generator, its discriminator and their losses on a tape. A [`Trainer`]
-//! compiles that once and steps it. A [`Run`] drives a trainer and keeps its folder.
+//! compiles that once and steps it. A [`Run`] drives a trainer and keeps its folder. The
+//! processes of a [`Team`] can share a run.
 
 mod checkpoint;
+mod events;
 mod folder;
 mod layout;
+mod log;
 mod patch_distance;
 mod prefetch;
 mod recipe;
 mod renderer;
 mod run;
 mod spade;
+mod step;
+mod team;
 mod trainer;
 
-pub use checkpoint::Checkpoint;
+pub use checkpoint::{Checkpoint, kind_of_run};
 pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
 pub use patch_distance::patch_distance;
-pub use recipe::{Recipe, Schedule, Settings};
+pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
 pub use renderer::{RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
 #[allow(unused_imports)]
 pub use spade::*;
+pub use team::{Job, Team};
 pub use trainer::{Batch, Trainer};
 pub(crate) use {
     recipe::ensure_weights,

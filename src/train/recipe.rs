@@ -68,6 +68,22 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
         model: Model<Self::Architecture>,
         data: &Dataset,
     ) -> Result<(RgbImage, Vec<(String, f64)>)>;
+
+    /// One number for a [review](Self::review)'s scores, by which a run keeps its best model.
+    /// Higher is better. For layouts it is the relation score less the shape distance, and for
+    /// pictures alone it is the negative of the [`patch_distance`](super::patch_distance).
+    fn merit(scores: &[(String, f64)]) -> Option<f64> {
+        let score = |name| scores.iter().find(|score| score.0 == name).map(|score| score.1);
+        match score("relation_score") {
+            Some(relations) => Some(relations - score("shape_distance").unwrap_or(0.0)),
+            None => score("patch_distance").map(|distance| -distance),
+        }
+    }
+
+    /// Anything that a user should know before training with these settings.
+    fn notice(&self) -> Option<String> {
+        None
+    }
 }
 
 /// How long and how fast to train.
@@ -76,8 +92,11 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 pub struct Schedule {
     /// The number of steps.
     pub steps: usize,
-    /// The scenes or pictures in each.
+    /// The scenes or pictures in a batch.
     pub batch: usize,
+    /// How many batches each step averages. The processes of a [`Team`](super::Team) share them.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub accumulate: usize,
     /// The seed of the initial weights, the batches and the noise.
     pub seed: u64,
     /// The generator's learning rate.
@@ -94,6 +113,14 @@ pub struct Schedule {
     pub precision: Precision,
 }
 
+fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
+}
+
 impl Schedule {
     /// The share of the learning rates that applies to step `step`, counted from 0.
     pub(super) fn rate_share(&self, step: usize) -> f32 {
@@ -105,6 +132,7 @@ impl Schedule {
         let is_decay = |value: &f32| (0.0..1.0).contains(value);
         ensure(self.steps > 0, "steps", "at least 1")?;
         ensure((1..=4096).contains(&self.batch), "batch", "from 1 to 4096")?;
+        ensure((1..=4096).contains(&self.accumulate), "accumulate", "from 1 to 4096")?;
         ensure(is_decay(&self.generator_rate), "generator_rate", "from 0 to below 1")?;
         ensure(is_decay(&self.discriminator_rate), "discriminator_rate", "from 0 to below 1")?;
         ensure((0.0..=1.0).contains(&self.decay_from), "decay_from", "from 0 to 1")?;
@@ -151,16 +179,26 @@ impl<R: Recipe> Settings<R> {
     /// The batch of step `step`. It depends on nothing but the seed, the step and the data, so any
     /// thread can make it, and a resumed run gets the same one.
     pub fn batch(&self, data: &Dataset, step: usize) -> Result<Batch> {
-        R::sample(self, data, NoiseKey::new(self.schedule.seed).child(step as u64))
+        self.nth_batch(data, step, 0)
+    }
+
+    /// Batch `nth` of those that step `step` [accumulates](Schedule::accumulate).
+    pub fn nth_batch(&self, data: &Dataset, step: usize, nth: usize) -> Result<Batch> {
+        let key = NoiseKey::new(self.schedule.seed).child(step as u64);
+        // Recipes number a key's children from 0 up, so further batches take them from the top.
+        R::sample(self, data, if nth == 0 { key } else { key.child(!(nth as u64)) })
     }
 
     /// The first setting that has another value in `other`, as `section.key`.
     pub fn first_difference(&self, other: &Self) -> Option<String> {
         let [ours, theirs] = [self, other].map(|x| serde_json::to_value(x).unwrap_or_default());
-        ours.as_object()?.iter().find_map(|(section, keys)| {
-            let differs = |(key, value): &(&String, &_)| theirs[section][key] != **value;
-            let (key, _) = keys.as_object()?.iter().find(differs)?;
-            Some(format!("{section}.{key}"))
+        // Both ways, since a setting at its default may be left out.
+        [(&ours, &theirs), (&theirs, &ours)].into_iter().find_map(|(ours, theirs)| {
+            ours.as_object()?.iter().find_map(|(section, keys)| {
+                let differs = |(key, value): &(&String, &_)| theirs[section][key] != **value;
+                let (key, _) = keys.as_object()?.iter().find(differs)?;
+                Some(format!("{section}.{key}"))
+            })
         })
     }
 
@@ -172,6 +210,12 @@ impl<R: Recipe> Settings<R> {
         self.recipe.architecture().validate()?;
         R::validate(self)
     }
+}
+
+/// The `base` that the recipe in a TOML file names, which tells what kind of [`Recipe`] it is.
+pub fn base_of_recipe(file: &Path) -> Option<String> {
+    let table: toml::Table = read_text(file).ok()?.parse().ok()?;
+    table.get("base")?.as_str().map(Into::into)
 }
 
 pub(crate) fn ensure_weights(weights: &[f32]) -> Result<()> {

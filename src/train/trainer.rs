@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Recipe, Settings};
-use crate::autograd::{IndexPort, Options, Port, Shape, Tape, Tensor};
-use crate::error::{Error, Result};
+use super::step::{Step, advise_on_batch};
+use super::{Recipe, Settings, Team};
+use crate::autograd::{IndexPort, Options, Port, Tensor};
+use crate::error::Result;
 use crate::gpu::{self, Gpu, Program};
-use crate::nn::{Adam, AdamSettings, Array, Mode, Scope, Weights};
+use crate::nn::{Adam, Array, Scope, Weights};
 
 /// The two sides, and a pretrained network that neither changes.
 pub struct Networks<'t> {
@@ -44,6 +45,8 @@ pub struct Trainer<R> {
     inputs: Vec<IndexPort>,
     losses: Vec<(&'static str, Port)>,
     sides: Vec<Side>,
+    /// Without it, `program` is the whole step.
+    split: Option<Split>,
 }
 
 struct Side {
@@ -51,6 +54,14 @@ struct Side {
     weights: Weights,
     adam: Adam,
     rate: (Port, f32),
+}
+
+/// The end of a step that has several batches.
+struct Split {
+    update: Program,
+    team: Team,
+    /// This process's batches since the last update.
+    collected: usize,
 }
 
 impl<R: Recipe> Trainer<R> {
@@ -66,45 +77,31 @@ impl<R: Recipe> Trainer<R> {
         let schedule = &settings.schedule;
         let generator = initial.map_or_else(|| Weights::random(schedule.seed), Weights::loaded);
         let weights = [generator, Weights::random(!schedule.seed)];
-
         let frozen = Weights::loaded(settings.recipe.frozen_weights()?);
 
-        let tape = Tape::new();
-        let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
-        let [generator, discriminator] = nets.clone();
-        let Game { inputs, mut losses } = R::record(
-            &settings,
-            &Networks { generator, discriminator, frozen: frozen.scope(&tape, Mode::Inference) },
-            classes,
-        );
-        losses.iter_mut().for_each(|terms| terms.retain(|&(_, weight, _)| weight > 0.0));
-
-        let adams = [0, 1].map(|side| {
-            let total =
-                losses[side].iter().map(|&(_, weight, loss)| loss * weight).reduce(|a, b| a + b);
-            let adam = AdamSettings {
-                betas: schedule.betas,
-                average_decay: (side == 0).then_some(schedule.average_decay),
-                precision: schedule.precision,
-            };
-            Adam::backward(&nets[side], total.unwrap_or_else(|| tape.input(Shape::scalar())), adam)
-        });
-        let rate_ports = [0, 1].map(|side| {
-            let rate = tape.input(Shape::scalar());
-            adams[side].update(&nets[side], rate);
-            rate.port()
-        });
-        let losses = losses.iter().flatten().map(|&(name, _, loss)| (name, loss.port())).collect();
-        let program =
-            tape.compile_with(gpu, options).map_err(|error| batch_advice(error, schedule.batch))?;
-        drop(nets);
+        let record = |settings: &Settings<R>| Step::record(settings, &weights, &frozen, classes);
+        let step = record(&settings);
+        step.fits(gpu, options).map_err(|error| {
+            advise_on_batch(error, &settings, &weights, |smaller| {
+                record(smaller).fits(gpu, options).is_ok()
+            })
+        })?;
+        let Step { tape, update_tape, adams, inputs, losses, rate_ports } = step;
+        let program = tape.compile_with(gpu, options)?;
+        let update = update_tape.map(|tape| tape.compile_with(gpu, options)).transpose()?;
+        let split = update.map(|update| Split { update, team: Team::ALONE, collected: 0 });
 
         let rates =
             rate_ports.into_iter().zip([schedule.generator_rate, schedule.discriminator_rate]);
         let sides = (["generator", "discriminator"].into_iter().zip(weights).zip(adams).zip(rates))
             .map(|(((name, weights), adam), rate)| Side { name, weights, adam, rate })
             .collect();
-        Ok(Self { settings, program, inputs, losses, sides })
+        Ok(Self { settings, program, inputs, losses, sides, split })
+    }
+
+    /// Leaves each step's other batches to the other processes of `team`.
+    pub(super) fn share_with(&mut self, team: Team) {
+        self.split.iter_mut().for_each(|split| split.team = team);
     }
 
     /// The settings that it was built with.
@@ -118,16 +115,32 @@ impl<R: Recipe> Trainer<R> {
     }
 
     /// Submits step number `step`, counted from 0, on a batch from [`Settings::batch`].
+    ///
+    /// A step that [accumulates](super::Schedule::accumulate) takes one call for each of its
+    /// [batches](Settings::nth_batch), and the last changes the weights.
     pub fn step(&mut self, step: usize, batch: &Batch) -> Result<()> {
+        let schedule = &self.settings.schedule;
         self.program.feed(&self.inputs, &batch.0)?;
-        let share = self.settings.schedule.rate_share(step);
+        let last_program = match &mut self.split {
+            None => &mut self.program,
+            Some(Split { update, team, collected }) => {
+                self.program.run()?;
+                *collected = (*collected + 1) % team.batches(schedule.accumulate)?.len();
+                if *collected > 0 {
+                    return Ok(());
+                }
+                let mut totals = self.sides.iter().filter_map(|side| side.adam.total());
+                totals.try_for_each(|total| team.sum(total))?;
+                update
+            }
+        };
         for &Side { rate: (port, rate), .. } in &self.sides {
-            self.program.write(port, &[share * rate])?;
+            last_program.write(port, &[schedule.rate_share(step) * rate])?;
         }
-        Ok(self.program.run()?)
+        Ok(last_program.run()?)
     }
 
-    /// The last step's losses, before their weights. This waits for the device.
+    /// The last batch's losses, before their weights. This waits for the device.
     pub fn losses(&self) -> Result<Vec<(String, f64)>> {
         self.losses
             .iter()
@@ -138,6 +151,16 @@ impl<R: Recipe> Trainer<R> {
     /// The steps that the generator has skipped for a non-finite gradient.
     pub fn skipped_steps(&self) -> Result<usize> {
         Ok(self.sides[0].adam.skipped_steps()?)
+    }
+
+    /// The same for the generator and for the discriminator.
+    pub(super) fn skipped_by_side(&self) -> Result<[usize; 2]> {
+        Ok([self.skipped_steps()?, self.sides[1].adam.skipped_steps()?])
+    }
+
+    /// Whether either side skipped the last step.
+    pub(super) fn skipped_last_step(&self) -> Result<bool> {
+        Ok(self.sides[0].adam.skipped_last_step()? || self.sides[1].adam.skipped_last_step()?)
     }
 
     /// The generator's averaged weights.
@@ -180,15 +203,7 @@ impl<R: Recipe> Trainer<R> {
             });
             adam.restore(weights, &own.collect())?;
         }
+        self.split.iter_mut().for_each(|split| split.collected = 0);
         Ok(())
-    }
-}
-
-fn batch_advice(error: gpu::Error, batch: usize) -> Error {
-    match error {
-        gpu::Error::TooLarge { bytes, limit, .. } if batch as u64 * limit >= bytes => {
-            Error::Setting(format!("{error}, such as `--batch {}`", batch as u64 * limit / bytes))
-        }
-        _ => error.into(),
     }
 }

@@ -4,6 +4,8 @@
 //! `layout.safetensors` is the model of `train layout --recipe layout.toml`. `renderer.safetensors`
 //! and `checkpoint.safetensors` are those of `train renderer --recipe renderer.toml`.
 
+mod mutations;
+
 use sceneloom::gpu::Gpu;
 use sceneloom::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, RendererModel};
 use sceneloom::scene::{Graph, Layout};

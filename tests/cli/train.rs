@@ -1,8 +1,11 @@
 //! `sceneloom train`: that it learns, and what it writes.
 
+use protobuf::Message;
 use sceneloom::models::{LayoutModel, RendererModel};
+use tensorboard_proto::event::{Event, SessionLog_SessionStatus};
 
 use crate::desk::{Desk, TRAIN_LAYOUT, TRAIN_RENDERER, mean_color};
+use crate::resume::with_stripes;
 
 /// Of six relations one holds, and guessing "above" or "below" does a little better.
 const NEAR_CHANCE: f64 = 0.35;
@@ -16,8 +19,18 @@ fn a_layout_model_learns_the_relations() {
     let [(1, before), (100, _), (200, after)] = scores[..] else { panic!("{scores:?}") };
     assert!(before < NEAR_CHANCE && after > 0.7, "{scores:?}");
 
-    let files =
-        ["checkpoint.safetensors", "metrics.jsonl", "metrics.png", "model.safetensors", "previews"];
+    let files = [
+        "best.json",
+        "best.safetensors",
+        "checkpoint.previous.safetensors",
+        "checkpoint.safetensors",
+        "events.out.tfevents.000000",
+        "events.out.tfevents.000001",
+        "metrics.jsonl",
+        "metrics.png",
+        "model.safetensors",
+        "previews",
+    ];
     assert!(desk.list("runs/layout").iter().eq(files));
     assert!(desk.list("runs/layout/previews").iter().eq([
         "000001.png",
@@ -27,6 +40,65 @@ fn a_layout_model_learns_the_relations() {
     // The file that it names is the model that it scored.
     let report = desk.run(&format!("eval --json --model {}", output.stdout)).json();
     assert_eq!(report["relation_score"], after);
+
+    let distances = desk.curve("runs/layout", "shape_distance");
+    let merits =
+        scores.iter().zip(distances).map(|(score, distance)| (score.0, score.1 - distance.1));
+    let (step, merit) = merits.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+    let best = desk.json("runs/layout/best.json");
+    assert!(
+        best["step"] == step && (best["merit"].as_f64().unwrap() - merit).abs() < 1e-9,
+        "{best}"
+    );
+}
+
+#[test]
+fn the_best_model_stays_until_a_better_comes_even_across_a_resume() {
+    let desk = with_stripes();
+    desk.run(&format!("{TRAIN_LAYOUT} data --steps 1 --out run"));
+    desk.assert_same("run/best.safetensors", "run/model.safetensors");
+    let first = desk.read("run/best.safetensors");
+    // No model's merit is above 1.
+    desk.write("run/best.json", r#"{"step":1,"merit":1.5}"#);
+    desk.run("train layout --resume --steps 2 --out run");
+    assert!(
+        desk.read("run/best.safetensors") == first && desk.read("run/model.safetensors") != first
+    );
+    desk.write("run/best.json", r#"{"step":1,"merit":-99}"#);
+    desk.run("train layout --resume --steps 3 --out run");
+    desk.assert_same("run/best.safetensors", "run/model.safetensors");
+    assert_eq!(desk.json("run/best.json")["step"], 3);
+}
+
+/// The events in a TensorBoard file, each of which lies between its length and checksums.
+fn events(mut bytes: &[u8]) -> Vec<Event> {
+    let mut events = Vec::new();
+    while let Some((length, rest)) = bytes.split_first_chunk() {
+        let (event, rest) = rest[4..].split_at(u64::from_le_bytes(*length) as usize);
+        events.push(Event::parse_from_bytes(event).unwrap());
+        bytes = &rest[4..];
+    }
+    events
+}
+
+#[test]
+fn tensorboard_gets_the_metrics_and_is_told_where_a_run_resumed() {
+    let desk = with_stripes();
+    desk.run(&format!("{TRAIN_RENDERER} data --steps 2 --out run"));
+    desk.run("train renderer --resume --steps 5 --out run");
+    let logged = desk.curve("run", "color");
+    assert_eq!(logged.len(), 2);
+    for (file, (first_step, (step, color))) in [1, 3].into_iter().zip(logged).enumerate() {
+        let events = events(&desk.read(&format!("run/events.out.tfevents.{file:06}")));
+        assert_eq!(events[0].get_file_version(), "brain.Event:2");
+        let restart = (events[1].get_session_log().status, events[1].step);
+        assert_eq!(restart, (SessionLog_SessionStatus::START, first_step));
+        let points = events.iter().flat_map(|event| {
+            let values = event.get_summary().value.iter().filter(|v| v.tag == "training/color");
+            values.map(|value| (event.step as u64, value.get_simple_value()))
+        });
+        assert_eq!(points.collect::<Vec<_>>(), [(step, color as f32)]);
+    }
 }
 
 #[test]

@@ -1,3 +1,6 @@
+#[path = "../common/damage.rs"]
+mod damage;
+
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -56,11 +59,9 @@ fn an_interrupted_or_damaged_cache_is_made_again() {
     fixture.train();
     let file = fs::read_dir(fixture.path("cache")).unwrap().next().unwrap().unwrap().path();
     let whole = fs::read(&file).unwrap();
-    let mut flipped = whole.clone();
-    flipped[whole.len() - 20] ^= 1;
-    for damaged in [&[], &whole[..whole.len() / 2], &flipped] {
+    for damaged in [Vec::new()].into_iter().chain(damage::mutations(&whole, 500)) {
         fs::write(&file, damaged).unwrap();
-        let (dataset, decoded) = open(&fixture);
+        let (dataset, decoded) = damage::frugally(|| open(&fixture));
         assert_eq!((drawing(&dataset).as_str(), decoded), (DRAWING, true));
         assert_eq!(fs::read(&file).unwrap(), whole);
     }

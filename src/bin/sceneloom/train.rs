@@ -1,31 +1,23 @@
 //! `sceneloom train`.
 
-use std::fmt;
+mod family;
+mod progress;
+
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::bail;
-use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use family::{Family, Kind};
 use sceneloom::autograd::Precision;
 use sceneloom::data::{Need, Options};
+use sceneloom::gpu::Gpu;
 use sceneloom::models::{Architecture, Model};
-use sceneloom::train::{
-    Checkpoint, LayoutRecipe, Progress, Recipe, RendererRecipe, Run, Settings, Splits, Start,
-};
+use sceneloom::train::{Checkpoint, Job, Recipe, Run, Settings, Splits, Start, Team};
 
 use crate::Device;
 use crate::data_options::{AugmentOptions, DataOptions, open_split};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    /// From scene graphs to layouts; needs labels only
-    Layout,
-    /// From layouts to pictures; needs photos too
-    Renderer,
-}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,8 +25,7 @@ pub struct Arguments {
     kind: Kind,
     /// The data set's folder [default: built-in scenes]
     data: Option<PathBuf>,
-    /// A built-in recipe (default, outdoor, and for layouts paper) or a TOML file [default: default]
-    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(long, value_name = "NAME|FILE", help = family::recipe_help())]
     recipe: Option<PathBuf>,
     /// The side of the layouts or pictures: 32, 64, 128 or 256 [default: the recipe's]
     #[arg(long, value_name = "N")]
@@ -42,9 +33,12 @@ pub struct Arguments {
     /// The number of steps [default: the recipe's]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
-    /// The scenes in each step [default: the recipe's]
+    /// The scenes in each batch [default: the recipe's]
     #[arg(long, value_name = "N")]
     batch: Option<usize>,
+    /// The batches in each step, over all processes [default: the recipe's, or one for each process]
+    #[arg(long, value_name = "N")]
+    accumulate: Option<usize>,
     /// The seed of the weights, batches and noise [default: the recipe's]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -63,28 +57,66 @@ pub struct Arguments {
     /// The folder to write to [default: runs/layout or runs/renderer]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Under mpirun or srun, end the job if a process keeps the others waiting this long
+    #[arg(long, value_name = "SECONDS", default_value = "1800")]
+    timeout: NonZeroU64,
     #[command(flatten)]
     options: DataOptions,
     #[command(flatten)]
     augment: AugmentOptions,
 }
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let out = |usual: &str| arguments.out.clone().unwrap_or_else(|| usual.into());
-    match arguments.kind {
-        Kind::Layout => train::<LayoutRecipe>(&arguments, device, &out("runs/layout")),
-        Kind::Renderer => train::<RendererRecipe>(&arguments, device, &out("runs/renderer")),
+    let job = Job::join(Duration::from_secs(arguments.timeout.get()))?;
+    let team = job.team();
+    let outcome = train(&arguments, device, team);
+    if let (Err(error), 2..) = (&outcome, team.size()) {
+        // Returning drops the job, which ends every process before `main` could say why.
+        eprintln!("error: rank {}: {error:#}", team.rank());
+    }
+    let ending = outcome?;
+    job.finish();
+    if team.leads() { Ok(writeln!(io::stdout(), "{}", ending.model()?.display())?) } else { Ok(()) }
+}
+
+/// Starts or resumes the run that `arguments` describe, and shows its progress.
+pub fn train(arguments: &Arguments, device: &Device, team: Team) -> anyhow::Result<Ending> {
+    let family = Family::choose(arguments)?;
+    (family.train)(arguments, device, team, family.need)
+}
+
+/// How a run ended, short of an error.
+pub enum Ending {
+    Finished { model: PathBuf },
+    Interrupted { step: usize },
+}
+
+impl Ending {
+    /// The finished model's file.
+    pub fn model(self) -> anyhow::Result<PathBuf> {
+        match self {
+            Self::Finished { model } => Ok(model),
+            Self::Interrupted { step } => {
+                bail!("interrupted, and saved at step {step}; go on with --resume")
+            }
+        }
     }
 }
 
 impl Arguments {
+    fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new(match self.kind {
+            Kind::Layout => "runs/layout",
+            Kind::Renderer => "runs/renderer",
+        }))
+    }
+
     /// `settings`, with what the command line changes.
     fn settings<R: Recipe>(&self, mut settings: Settings<R>) -> anyhow::Result<Settings<R>> {
         let schedule = &mut settings.schedule;
         schedule.steps = self.steps.unwrap_or(schedule.steps);
         schedule.batch = self.batch.unwrap_or(schedule.batch);
+        schedule.accumulate = self.accumulate.unwrap_or(schedule.accumulate);
         schedule.seed = self.seed.unwrap_or(schedule.seed);
         schedule.precision = self.precision.unwrap_or(schedule.precision);
         settings.data = self.options.apply(settings.data);
@@ -96,9 +128,9 @@ impl Arguments {
         Ok(settings)
     }
 
-    fn start<R: Recipe>(&self) -> anyhow::Result<Start<R>> {
-        let mut recipe =
-            Settings::<R>::open(self.recipe.as_deref().unwrap_or(Path::new("default")))?;
+    fn start<R: Recipe>(&self, team: Team) -> anyhow::Result<Start<R>> {
+        let usual = Path::new(R::BUILT_IN[0].0);
+        let mut recipe = open_recipe::<R>(self.recipe.as_deref().unwrap_or(usual), team)?;
         let Some(initial) = self.init.as_ref().map(Model::open).transpose()? else {
             return Ok(Start::Fresh(self.settings(recipe)?));
         };
@@ -106,9 +138,13 @@ impl Arguments {
         Ok(Start::From(self.settings(recipe)?, initial))
     }
 
-    fn resume<R: Recipe>(&self, mut checkpoint: Checkpoint<R>) -> anyhow::Result<Start<R>> {
+    fn resume<R: Recipe>(
+        &self,
+        mut checkpoint: Checkpoint<R>,
+        team: Team,
+    ) -> anyhow::Result<Start<R>> {
         let saved = &mut checkpoint.settings;
-        let named = self.recipe.as_ref().map(Settings::open).transpose()?;
+        let named = self.recipe.as_deref().map(|name| open_recipe(name, team)).transpose()?;
         let asked = self.settings(named.unwrap_or_else(|| saved.clone()))?;
         saved.schedule.steps = self.steps.unwrap_or(saved.schedule.steps);
         saved.data = Options { cache: asked.data.cache.clone(), ..saved.data.clone() };
@@ -121,62 +157,52 @@ impl Arguments {
     }
 }
 
-fn train<R: Recipe>(arguments: &Arguments, device: &Device, out: &Path) -> anyhow::Result<()> {
+/// A recipe, with as many batches in a step as the team can share evenly.
+fn open_recipe<R: Recipe>(name: &Path, team: Team) -> anyhow::Result<Settings<R>> {
+    let mut settings = Settings::<R>::open(name)?;
+    settings.schedule.accumulate = settings.schedule.accumulate.next_multiple_of(team.size());
+    Ok(settings)
+}
+
+fn train_as<R: Recipe>(
+    arguments: &Arguments,
+    device: &Device,
+    team: Team,
+    need: Need,
+) -> anyhow::Result<Ending> {
+    let say = |message: String| {
+        if team.leads() {
+            eprintln!("{message}");
+        }
+    };
+    let out = arguments.out();
     let mut folder = arguments.data.as_deref().map(std::path::absolute).transpose()?;
     let start: Start<R> = if arguments.resume {
         let checkpoint = Checkpoint::open(out)?;
+        if let Checkpoint { passed_over: Some(fault), step, .. } = &checkpoint {
+            say(format!("warning: {fault}. Going on from the one before it, of step {step}"));
+        }
         folder = folder.or_else(|| checkpoint.data.clone());
-        arguments.resume(checkpoint)?
+        arguments.resume(checkpoint, team)?
     } else {
-        arguments.start()?
+        arguments.start(team)?
     };
     let settings = start.settings();
-    let need = match arguments.kind {
-        Kind::Layout => Need::Scenes,
-        Kind::Renderer => Need::Pictures,
-    };
+    settings.recipe.notice().into_iter().for_each(say);
     let size = settings.recipe.architecture().size();
     let open = |split| open_split(folder.as_deref(), split, size, &settings.data, need);
     let data = Splits { training: open("train")?, validation: open("val")?, folder };
-    let gpu = device.open()?;
-    eprintln!("{}\nCompiling kernels for {}", data.training.summary(), gpu.adapter());
+    let gpu = Gpu::open_nth(device.device.as_deref(), team.local_rank())?;
+    say(data.training.summary().to_string());
+    let rank = if team.size() > 1 { format!(" in rank {}", team.rank()) } else { String::new() };
+    eprintln!("Compiling kernels for {}{rank}", gpu.adapter());
 
-    let mut run = Run::new(&gpu, start, &data, out)?;
+    let mut run = Run::in_team(&gpu, team, start, &data, out)?;
     run.checkpoint_every =
         arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
-    let (done, total) = run.steps();
-    let rate = |state: &ProgressState, out: &mut dyn fmt::Write| {
-        let _ = write!(out, "{:.1} steps/s", state.per_sec());
-    };
-    let style =
-        ProgressStyle::with_template("{bar:24} {pos}/{len}, {rate}, {eta} left  {wide_msg}")?
-            .with_key("rate", rate);
-    let bar = ProgressBar::new(total as u64).with_style(style).with_position(done as u64);
-    bar.reset_eta();
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
-    run.train(&data, |Progress { step, losses, scores }| {
-        bar.set_position(step as u64);
-        bar.set_message(listed(losses));
-        if let Some(scores) = scores {
-            let shown = if scores.is_empty() { losses } else { scores };
-            let seconds = bar.elapsed().as_secs();
-            bar.suspend(|| eprintln!("step {step}, {seconds} s: {}", listed(shown)));
-        }
-        if INTERRUPTED.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    })?;
-    bar.finish_and_clear();
-    if let (step, total) = run.steps()
-        && step < total
-    {
-        bail!("interrupted, and saved at step {step}; go on with --resume");
-    }
-    Ok(writeln!(io::stdout(), "{}", out.join("model.safetensors").display())?)
-}
-
-fn listed(values: &[(String, f64)]) -> String {
-    values.iter().map(|(name, value)| format!("{name} {value:.3}")).collect::<Vec<_>>().join(", ")
+    progress::train_with_bar(&mut run, &data, team.leads())?;
+    Ok(match run.steps() {
+        (step, total) if step < total => Ending::Interrupted { step },
+        _ => Ending::Finished { model: out.join("model.safetensors") },
+    })
 }
