@@ -166,5 +166,13 @@ pub(crate) fn decode<T: DeserializeOwned>(
     if header.kind != kind {
         return Err(format!("it holds a {}, where a {kind} is needed", header.kind).into());
     }
-    Ok((serde_json::from_str::<Description<T>>(&description)?.content, arrays))
+    // A new setting has a default, so it needs no new format.
+    let described = serde_json::from_str::<Description<T>>(&description).map_err(|error| {
+        let is_unknown = error.to_string().starts_with("unknown ");
+        format!(
+            "{error}{}",
+            if is_unknown { "; a newer sceneloom may have written it" } else { "" }
+        )
+    });
+    Ok((described?.content, arrays))
 }

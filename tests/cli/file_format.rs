@@ -58,3 +58,12 @@ fn a_checkpoint_makes_a_known_next_step() {
     let found = colors(RendererModel::open(desk.path("model.safetensors")).unwrap());
     assert_near(&found, &[151.71, 202.96, 236.81, 121.38, 169.38, 63.29], 0.5);
 }
+
+#[test]
+fn a_setting_from_a_later_release_is_refused_as_such() {
+    let desk = Desk::new();
+    desk.mutate("layout.safetensors", "later", |_, about| {
+        about["content"]["architecture"]["novelty"] = true.into();
+    });
+    desk.refuses("generate sky --model later", "a newer sceneloom may have written it");
+}

@@ -144,3 +144,21 @@ fn a_renderer_needs_pictures_but_no_scenes() {
     desk.write_stripes("train", &[1], &[1]);
     desk.refuses("train renderer --resume --out run", "`DATA` must be what the run began with");
 }
+
+#[test]
+fn a_recipes_name_or_base_picks_its_type() {
+    let desk = Desk::new();
+    // Each type has its own keys, and is asked for no more than to check them.
+    for (kind, name, key) in [
+        ("layout", "paper", "smooth_doublings"),
+        ("layout", "grid2im-narrow", "mask_size"),
+        ("renderer", "outdoor", "layers_per_stage"),
+        ("renderer", "spade-narrow", "ngf"),
+    ] {
+        desk.write("mine.toml", format!("base = '{name}'\n[generator]\nnovelty = 1"));
+        desk.refuses(&format!("train {kind} --recipe mine.toml"), key);
+        desk.refuses(&format!("train {kind} --recipe {name} --steps 0"), "`steps` must be");
+        desk.refuses(&format!("train {kind} --recipe misspelt"), name);
+        assert!(desk.run("train --help").stdout.contains(name));
+    }
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::bail;
+use sceneloom::baselines::BaselineRecipe;
 use sceneloom::data::Need;
 use sceneloom::models::{Architecture, Model};
 use sceneloom::train::{
@@ -14,17 +15,20 @@ use crate::Device;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Kind {
-    /// From scene graphs to layouts; needs labels only
+    /// From scene graphs to layouts; needs labels only, though the baselines need photos too
     Layout,
     /// From layouts to pictures; needs photos too
     Renderer,
 }
 
 impl Kind {
-    /// The usual one comes first.
+    /// The usual one comes first, and has any name that they share.
     fn families(self) -> Vec<Family> {
         match self {
-            Self::Layout => vec![Family::of::<LayoutRecipe>(Need::Scenes)],
+            Self::Layout => vec![
+                Family::of::<LayoutRecipe>(Need::Scenes),
+                Family::of::<BaselineRecipe>(Need::Pictures),
+            ],
             Self::Renderer => vec![
                 Family::of::<RendererRecipe>(Need::Pictures),
                 Family::of::<SpadeRecipe>(Need::Pictures),
@@ -33,8 +37,11 @@ impl Kind {
     }
 
     fn recipe_names(self) -> String {
-        let recipes = self.families().into_iter().flat_map(|family| family.built_in);
-        recipes.map(|recipe| recipe.0).collect::<Vec<_>>().join(", ")
+        let mut names = Vec::new();
+        for &(name, _) in self.families().into_iter().flat_map(|family| family.built_in) {
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+        names.join(", ")
     }
 }
 
