@@ -7,12 +7,14 @@ mod coco_stuff;
 mod sg2im;
 mod sg2im_settings;
 mod spade;
+mod state_dict;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use sg2im::{Sg2imOptions, import_sg2im};
 pub use spade::{SpadeOptions, import_spade};
+pub use state_dict::read_state_dict;
 
 use self::checkpoint::Checkpoint;
 use crate::nn::{Array, WeightFile};
@@ -61,12 +63,6 @@ pub fn import_weights(path: &Path) -> Result<WeightFile> {
         ensure_finite(&arrays).map(|()| WeightFile { arrays, ..WeightFile::default() })
     };
     read().map_err(Error::in_file(path))
-}
-
-/// The floating-point tensors of any network's checkpoint, under PyTorch's names and with its
-/// dimensions.
-pub fn read_state_dict(path: &Path) -> Result<BTreeMap<String, Array>> {
-    Checkpoint::open(path).and_then(Checkpoint::into_arrays).map_err(Error::in_file(path))
 }
 
 fn ensure_finite(arrays: &BTreeMap<String, Array>) -> checkpoint::Result<()> {

@@ -56,7 +56,6 @@ struct Layer {
 
 impl Vgg {
     /// That of LPIPS (Zhang and others, 2018).
-    #[allow(dead_code)]
     pub const LPIPS: Self = Self {
         taps: &[(1, 2), (2, 2), (3, 3), (4, 3), (5, 3)],
         normalizes: true,

@@ -20,6 +20,12 @@ impl<'t> Scope<'t> {
         x.conv(self.filter(Shape::new(kernel, kernel, inputs, channels)), convolution)
     }
 
+    /// A convolution with a bias that keeps the image's size. Its filter's sides are odd.
+    pub fn conv_same(&self, x: Tensor<'t>, channels: usize, sides: [usize; 2]) -> Tensor<'t> {
+        let filter = self.filter(Shape::new(sides[0], sides[1], x.shape().channels, channels));
+        x.conv_same(filter) + self.bias(channels)
+    }
+
     /// A transposed convolution, without a bias.
     pub fn conv_transposed(
         &self,

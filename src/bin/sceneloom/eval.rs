@@ -1,13 +1,16 @@
-//! `sceneloom eval`: a layout model's scores, beside those of the true layouts.
+//! `sceneloom eval`: a model's scores, beside those of the true layouts.
+
+mod pictures;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use sceneloom::data::{Need, Options};
-use sceneloom::eval::evaluate_layouts;
+use sceneloom::eval::{LayoutReport, PictureReport, evaluate_layouts};
 use sceneloom::models::LayoutModel;
 
+use self::pictures::PictureOptions;
 use crate::Device;
 use crate::data_options::{DataOptions, open_split};
 
@@ -25,7 +28,17 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    pictures: PictureOptions,
+    #[command(flatten)]
     options: DataOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    layouts: LayoutReport,
+    #[serde(flatten)]
+    pictures: Option<PictureReport>,
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
@@ -44,14 +57,23 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let training = open("train")
         .inspect_err(|error| eprintln!("warning: shape distance has no floor: {error}"))
         .ok();
-    let report = evaluate_layouts(&device.open()?, model, &data, training.as_ref(), usize::MAX)
+    let gpu = device.open()?;
+    // Pictures come first, so that a mistake in their options shows at once.
+    let pictures = pictures::score(&arguments, &options, &gpu, &model)?;
+    let layouts = evaluate_layouts(&gpu, model, &data, training.as_ref(), usize::MAX)
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;
 
     let mut out = io::stdout();
     if arguments.json {
+        let report = Report { layouts, pictures };
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?);
     }
-    writeln!(out, "{} scenes of {}, at {size}x{size}\n", report.scenes, arguments.split)?;
+    write_table(&mut out, &layouts, &arguments.split)?;
+    Ok(pictures.map_or(Ok(()), |report| pictures::write_table(&mut out, &report))?)
+}
+
+fn write_table(out: &mut impl Write, report: &LayoutReport, split: &str) -> io::Result<()> {
+    writeln!(out, "{} scenes of {split}, at {size}x{size}\n", report.scenes, size = report.size)?;
     writeln!(out, "{:<18}{:>8}{:>14}", "", "model", "true layouts")?;
     let truth = report.truth.named();
     for (name, score) in report.model.named() {

@@ -1,0 +1,198 @@
+//! Distances between two sets of pictures, from their features.
+
+use std::sync::OnceLock;
+
+use faer::{Mat, MatRef};
+use image::RgbImage;
+
+use crate::error::{Error, Result, ensure};
+
+/// Bounds the kernel values that are in memory at once to this many rows.
+const BLOCK: usize = 512;
+
+/// Something that describes each picture by a vector, such as [`Inception`](super::Inception).
+pub trait Extractor {
+    /// Its weights, as a score should cite them.
+    fn name(&self) -> &str;
+
+    /// A number that changes whenever its results would. Cached features are filed under it.
+    fn fingerprint(&self) -> u64;
+
+    /// The length of its vectors.
+    fn width(&self) -> usize;
+
+    /// The pictures' vectors, one after another.
+    fn vectors(&mut self, pictures: &[RgbImage]) -> Result<Vec<f32>>;
+
+    /// The same vectors, ready to be compared. There must be two pictures or more.
+    fn features(&mut self, pictures: &[RgbImage]) -> Result<Features> {
+        Features::new(&self.vectors(pictures)?, self.width())
+    }
+}
+
+/// A vector for each picture of a set.
+#[derive(Clone, Debug)]
+pub struct Features {
+    rows: Mat<f64>,
+    /// The mean kernel between distinct rows. A large reference set serves many comparisons.
+    cohesion: OnceLock<f64>,
+}
+
+impl Features {
+    /// Two or more finite vectors of `width` values, one after another.
+    pub fn new(values: &[f32], width: usize) -> Result<Self> {
+        let count = values.len().checked_div(width).unwrap_or(0);
+        let whole = count >= 2 && count * width == values.len();
+        ensure(whole, "features", "whole vectors of at least 2 pictures")?;
+        ensure(values.iter().all(|value| value.is_finite()), "features", "finite")?;
+        let rows = Mat::from_fn(count, width, |row, column| values[row * width + column].into());
+        Ok(Self { rows, cohesion: OnceLock::new() })
+    }
+
+    /// The number of pictures.
+    pub fn count(&self) -> usize {
+        self.rows.nrows()
+    }
+
+    /// The Fréchet distance between Gaussians fitted to the two sets (Heusel and others, 2017).
+    /// It is biased upwards, the more so the fewer the pictures.
+    pub fn fid(&self, other: &Self) -> Result<f64> {
+        self.check_width(other)?;
+        let [(mean, factor), (other_mean, other_factor)] = [self, other].map(Self::gaussian);
+        // The eigenvalues of A'A B'B are the squared singular values of AB'. So the trace of its
+        // root needs no root of a matrix, and singular covariances need no special care.
+        let roots = (&factor * other_factor.transpose()).singular_values();
+        let roots = roots.map_err(|error| Error::Setting(format!("FID failed: {error:?}")))?;
+        let shift: f64 = mean.iter().zip(&other_mean).map(|(a, b)| (a - b).powi(2)).sum();
+        let traces = factor.squared_norm_l2() + other_factor.squared_norm_l2();
+        Ok((shift + traces - 2.0 * roots.iter().sum::<f64>()).max(0.0))
+    }
+
+    /// The squared maximum mean discrepancy under the kernel (x·y / width + 1)³ (Bińkowski and
+    /// others, 2018), over all pairs. It is unbiased, so it can be slightly negative.
+    pub fn kid(&self, other: &Self) -> Result<f64> {
+        self.check_width(other)?;
+        let pairs = self.count() as f64 * other.count() as f64;
+        let between = kernel_sum(self.rows.as_ref(), other.rows.as_ref()) / pairs;
+        Ok(self.cohesion() + other.cohesion() - 2.0 * between)
+    }
+
+    fn check_width(&self, other: &Self) -> Result<()> {
+        ensure(self.rows.ncols() == other.rows.ncols(), "features", "from one network")
+    }
+
+    /// The mean, and a matrix A for which A'A is the covariance. It has no more rows than columns.
+    fn gaussian(&self) -> (Vec<f64>, Mat<f64>) {
+        let (count, width) = self.rows.shape();
+        let mean: Vec<f64> = self.rows.col_iter().map(|c| c.sum() / count as f64).collect();
+        let scale = ((count - 1) as f64).sqrt().recip();
+        let factor = Mat::from_fn(count, width, |i, j| (self.rows[(i, j)] - mean[j]) * scale);
+        (mean, if count > width { factor.qr().thin_R().to_owned() } else { factor })
+    }
+
+    fn cohesion(&self) -> f64 {
+        *self.cohesion.get_or_init(|| {
+            let (rows, count) = (self.rows.as_ref(), self.count() as f64);
+            let own = rows.row_iter().map(|row| kernel(row.squared_norm_l2(), rows.ncols()));
+            (kernel_sum(rows, rows) - own.sum::<f64>()) / (count * (count - 1.0))
+        })
+    }
+}
+
+fn kernel(product: f64, width: usize) -> f64 {
+    (product / width as f64 + 1.0).powi(3)
+}
+
+fn kernel_sum(left: MatRef<f64>, right: MatRef<f64>) -> f64 {
+    let block = |first| {
+        let products = left.subrows(first, BLOCK.min(left.nrows() - first)) * right.transpose();
+        let values = products.col_iter().flat_map(|column| column.iter());
+        values.map(|&product| kernel(product, left.ncols())).sum::<f64>()
+    };
+    (0..left.nrows()).step_by(BLOCK).map(block).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::models::NoiseKey;
+
+    fn random(count: usize, width: usize, seed: u64) -> Vec<f32> {
+        let mut rng = NoiseKey::new(seed).rng();
+        (0..count * width).map(|_| rng.random_range(-1.0..2.0)).collect()
+    }
+
+    #[track_caller]
+    fn assert_near(found: f64, expected: f64) {
+        assert!((found - expected).abs() < 1e-5 * (1.0 + expected.abs()), "{found} {expected}");
+    }
+
+    /// The mean, then the covariance's xx, xy and yy, of points in the plane.
+    fn moments(points: &[f32]) -> [f64; 5] {
+        let points: Vec<[f64; 2]> = points.as_chunks().0.iter().map(|p| p.map(f64::from)).collect();
+        let count = points.len() as f64;
+        let mean = [0, 1].map(|axis| points.iter().map(|p| p[axis]).sum::<f64>() / count);
+        let covariance = |a: usize, b: usize| {
+            points.iter().map(|p| (p[a] - mean[a]) * (p[b] - mean[b])).sum::<f64>() / (count - 1.0)
+        };
+        [mean[0], mean[1], covariance(0, 0), covariance(0, 1), covariance(1, 1)]
+    }
+
+    #[test]
+    fn fid_has_its_closed_form_in_the_plane() -> Result<()> {
+        for counts in [[2, 2], [2, 9], [30, 7]] {
+            let sets = [0, 1].map(|set| random(counts[set], 2, set as u64));
+            let ([x, y, a, b, c], [u, v, d, e, f]) = (moments(&sets[0]), moments(&sets[1]));
+            // The root of a 2x2 matrix has the trace sqrt(trace + 2 sqrt(determinant)).
+            let determinant = ((a * c - b * b) * (d * f - e * e)).max(0.0);
+            let root = (a * d + 2.0 * b * e + c * f + 2.0 * determinant.sqrt()).sqrt();
+            let expected = (x - u).powi(2) + (y - v).powi(2) + a + c + d + f - 2.0 * root;
+            assert_near(Features::new(&sets[0], 2)?.fid(&Features::new(&sets[1], 2)?)?, expected);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn fid_of_a_shifted_set_is_the_squared_shift() -> Result<()> {
+        for count in [5, 40] {
+            let values = random(count, 12, 0);
+            let shifted: Vec<f32> = values.iter().map(|value| value + 0.5).collect();
+            let set = Features::new(&values, 12)?;
+            assert_near(set.fid(&set)?, 0.0);
+            assert_near(set.fid(&Features::new(&shifted, 12)?)?, 12.0 * 0.25);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn kid_is_the_sum_over_pairs_of_distinct_pictures() -> Result<()> {
+        let sets = [random(BLOCK + 3, 3, 0), random(6, 3, 1)];
+        let mean = |left: usize, right: usize| {
+            let (mut sum, mut pairs) = (0.0, 0.0);
+            for (i, x) in sets[left].chunks(3).enumerate() {
+                let others = sets[right].chunks(3).enumerate();
+                for (_, y) in others.filter(|&(j, _)| (left, i) != (right, j)) {
+                    let dot: f64 = (0..3).map(|k| f64::from(x[k]) * f64::from(y[k])).sum();
+                    (sum, pairs) = (sum + (dot / 3.0 + 1.0).powi(3), pairs + 1.0);
+                }
+            }
+            sum / pairs
+        };
+        let found = Features::new(&sets[0], 3)?.kid(&Features::new(&sets[1], 3)?)?;
+        assert_near(found, mean(0, 0) + mean(1, 1) - 2.0 * mean(0, 1));
+        Ok(())
+    }
+
+    #[test]
+    fn sets_that_cannot_be_compared_are_refused() -> Result<()> {
+        for (values, width) in [(&[1.0, 2.0][..], 2), (&[1.0; 5], 2), (&[], 0), (&[f32::NAN; 2], 1)]
+        {
+            assert!(Features::new(values, width).is_err(), "{values:?}");
+        }
+        let (narrow, wide) = (Features::new(&[1.0; 4], 1)?, Features::new(&[1.0; 4], 2)?);
+        assert!(narrow.fid(&wide).is_err() && narrow.kid(&wide).is_err());
+        Ok(())
+    }
+}
