@@ -33,7 +33,7 @@ pub enum Network {
 
 /// A tensor that gives each kind away. A file of a model may also hold its perceptual network.
 const LANDMARKS: [(&str, Network); 5] = [
-    ("head_0.norm_0.mlp_shared.0.weight", Network::Spade),
+    (spade::FIRST_HIDDEN, Network::Spade),
     (sg2im::CLASS_TABLE, Network::Sg2im),
     ("Mixed_7c.branch_pool.conv.weight", Network::Metric("Inception-v3")),
     ("lin0.model.1.weight", Network::Metric("LPIPS's heads")),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::checkpoint::{Checkpoint, Result};
-use super::coco_stuff;
+use super::{coco_stuff, ensure_finite};
 use crate::Error;
 use crate::models::spade_encoder::ENCODER;
 use crate::models::spade_layers::dot;
@@ -84,7 +84,7 @@ fn convert_encoder(
     Ok(arrays.map(|(name, array)| (format!("{ENCODER}.{name}"), array)).collect())
 }
 
-const FIRST_HIDDEN: &str = "head_0.norm_0.mlp_shared.0.weight";
+pub(super) const FIRST_HIDDEN: &str = "head_0.norm_0.mlp_shared.0.weight";
 
 /// With the channels of its label maps.
 fn architecture(
@@ -177,10 +177,7 @@ impl Converter<'_> {
 
     fn finish(self) -> Result<BTreeMap<String, Array>> {
         self.checkpoint.finish()?;
-        match self.arrays.iter().find(|(_, array)| array.values.iter().any(|v| !v.is_finite())) {
-            Some((name, _)) => Err(format!("`{name}` has values that are not finite")),
-            None => Ok(self.arrays),
-        }
+        ensure_finite(&self.arrays).map(|()| self.arrays)
     }
 
     /// A dense layer between two flattened maps, each given as its pixels and channels.
@@ -289,6 +286,9 @@ fn paired(first: &Array, second: &Array, channels: usize) -> Array {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gpu::Gpu;
+    use crate::models::{NoiseKey, Painter};
+    use crate::scene::Layout;
 
     #[test]
     fn classes_are_coco_stuffs_if_there_are_182_and_else_numbered() -> Result<()> {
@@ -305,6 +305,25 @@ mod tests {
 
         let others = vocabulary(184, &SpadeOptions { edges: false, ..SpadeOptions::default() })?;
         assert_eq!((others.len(), others.name(0), others.name(182)), (183, "0", "182"));
+        Ok(())
+    }
+
+    #[test]
+    fn a_layout_of_cocos_classes_is_painted_by_name() -> crate::Result<()> {
+        let architecture = SpadeArchitecture { size: 32, ngf: 4, hidden: 4, ..Default::default() };
+        let model = SpadeModel::random(architecture, coco_stuff::vocabulary()?)?;
+        let (gpu, own) = (Gpu::new()?, model.vocabulary.clone());
+        let (mut painter, key) = (Painter::new(&gpu, model)?, NoiseKey::new(0));
+        let mut paint =
+            |classes, vocabulary| painter.paint(&Layout::drawn(classes, "11 22"), vocabulary, key);
+
+        // COCO's files leave ids out, so a layout model's indices are not the generator's channels.
+        let layouts = Vocabulary::of(&["sea", "sky-other", "field"]);
+        let picture = paint(&[1, 0], &layouts)?;
+        assert!(picture == paint(&[156, 154], &own)? && picture != paint(&[1, 0], &own)?);
+        assert!(
+            matches!(paint(&[1, 2], &layouts), Err(Error::Unpaintable(name)) if name == "field")
+        );
         Ok(())
     }
 }

@@ -52,13 +52,6 @@ pub struct SpadeLosses {
     pub vgg: PathBuf,
 }
 
-impl SpadeRecipe {
-    /// What a user should know before this recipe runs: that its file holds the substitute for VGG-19.
-    pub fn notice(&self) -> Option<String> {
-        (self.losses.perceptual > 0.0).then(|| Vgg::PERCEPTUAL.substitution(&self.losses.vgg))?
-    }
-}
-
 impl Recipe for SpadeRecipe {
     type Architecture = SpadeArchitecture;
     const BUILT_IN: &[(&str, &str)] = &[
@@ -90,6 +83,10 @@ impl Recipe for SpadeRecipe {
             true => Vgg::PERCEPTUAL.load(&self.losses.vgg),
             false => Ok(BTreeMap::new()),
         }
+    }
+
+    fn notice(&self) -> Option<String> {
+        (self.losses.perceptual > 0.0).then(|| Vgg::PERCEPTUAL.substitution(&self.losses.vgg))?
     }
 
     fn saved_weights(arrays: BTreeMap<String, Array>) -> BTreeMap<String, Array> {

@@ -1,5 +1,5 @@
-//! `sceneloom import`, and painting with what it makes. `tests/fixtures/spade.py` wrote the files
-//! named `spade-*`.
+//! `sceneloom import`, and painting with what it makes. The scripts in `tests/fixtures` wrote the
+//! files named `spade-*`.
 
 use std::path::Path;
 
@@ -42,6 +42,31 @@ fn an_import_paints_what_pytorch_does() {
     };
     assert!(miss("--instances spade-instances.png") <= 1);
     assert!(miss("") > 4, "an edge within a class should show");
+}
+
+#[test]
+fn a_style_comes_from_a_photo_as_in_pytorch_or_from_the_seed() {
+    let desk = Desk::new();
+    let import = "import spade-style-G.pth --out spade";
+    desk.refuses(import, "a first map of 2x2, not 8x8; see --size");
+    desk.run(&format!("{import} --size 64 --encoder spade-style-E.pth"));
+    let render = |options: &str| {
+        desk.run(&format!("{RENDER} --instances spade-instances.png {options}"));
+        picture(&desk.path("picture.png"))
+    };
+    let expected = picture(&desk.path("spade-style-picture.png"));
+    assert!(largest_difference(&render("--style spade-picture.png"), &expected) <= 1);
+    assert!(largest_difference(&render("--style spade-labels.png"), &expected) > 4);
+    let first = render("--seed 1");
+    assert!(first == render("--seed 1") && largest_difference(&first, &render("--seed 2")) > 4);
+    assert_eq!(render("--size 48").dimensions(), (48, 48));
+
+    desk.refuses(&format!("{RENDER} --style layout.toml"), "cannot read the photo layout.toml");
+    desk.refuses(&format!("{import} --size 64 --encoder spade-zip.pth"), "holds no style encoder");
+    desk.refuses("import spade-zip.pth --encoder spade-style-E.pth --out new", "--use_vae");
+    desk.refuses("import spade-zip.pth --encoder spade --out spade", "names the checkpoint itself");
+    desk.run(&format!("{import} --size 64"));
+    desk.refuses(&format!("{RENDER} --style spade-picture.png"), "--style needs a SPADE generator");
 }
 
 #[test]

@@ -27,6 +27,9 @@ pub struct Arguments {
     /// SPADE's --num_upsampling_layers [default: normal, or most if it has that block]
     #[arg(long)]
     upsampling: Option<Upsampling>,
+    /// The style encoder of a SPADE generator that ran with --use_vae, such as latest_net_E.pth
+    #[arg(long, value_name = "FILE")]
+    encoder: Option<PathBuf>,
     /// The side of the pictures that it was trained on [default: 256 for SPADE; for sg2im the
     /// checkpoint's own, or else 64]
     #[arg(long, value_name = "N")]
@@ -37,14 +40,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { checkpoint, classes, no_unlabeled, no_edges, upsampling, size, out } =
+    let Arguments { checkpoint, classes, no_unlabeled, no_edges, upsampling, encoder, size, out } =
         arguments;
     let network = identify(&checkpoint)?;
-    let is_elsewhere = out.canonicalize().ok() != checkpoint.canonicalize().ok();
+    let is_elsewhere = |input: &PathBuf| {
+        out.canonicalize().ok().is_none_or(|out| input.canonicalize().ok() != Some(out))
+    };
+    let is_elsewhere = is_elsewhere(&checkpoint) && encoder.iter().all(is_elsewhere);
     ensure!(is_elsewhere, "--out names the checkpoint itself; choose another file");
     ensure!(
-        network == Network::Spade || !(no_unlabeled || no_edges || upsampling.is_some()),
-        "--no-unlabeled, --no-edges and --upsampling are for SPADE generators, and this is not one"
+        network == Network::Spade
+            || !(no_unlabeled || no_edges || upsampling.is_some() || encoder.is_some()),
+        "--no-unlabeled, --no-edges, --upsampling and --encoder are for SPADE generators, and this is not one"
     );
     let classes = classes.as_deref().map(read_vocabulary).transpose()?;
 
@@ -53,7 +60,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             let size = size.unwrap_or(SpadeOptions::default().size);
             let (unlabeled, edges) = (!no_unlabeled, !no_edges);
             let options = SpadeOptions { classes, unlabeled, edges, upsampling, size };
-            let model = import_spade(&checkpoint, &options)?;
+            let mut model = import_spade(&checkpoint, &options)?;
+            encoder.iter().try_for_each(|path| model.import_encoder(path))?;
             summarized(&format!("a SPADE generator of ngf {}", model.architecture.ngf), &model)?
         }
         Network::Sg2im => summarized(
