@@ -1,13 +1,12 @@
 //! VGG-16 and VGG-19 (Simonyan and Zisserman, 2015), whose maps stand in for an eye.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
 
 use crate::autograd::{Convolution, Shape, Tensor};
 use crate::error::{Error, Result};
 use crate::import::read_state_dict;
-use crate::nn::{Array, Scope, WeightFile};
+use crate::nn::{Array, Scope};
 
 const WIDTHS: [usize; 5] = [64, 128, 256, 512, 512];
 const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
@@ -96,18 +95,8 @@ impl Vgg {
         };
         let refuse =
             |problem: String| Error::in_file(path)(format!("{problem}; it needs {needed}"));
-        let mut start = Vec::new();
-        let opened =
-            std::fs::File::open(path).and_then(|file| file.take(9).read_to_end(&mut start));
-        opened.map_err(|error| refuse(error.to_string()))?;
-        // Safetensors begins with a length of eight bytes, and then JSON.
-        let found = if start.get(8) == Some(&b'{') {
-            let bytes = std::fs::read(path).map_err(Error::in_file(path))?;
-            WeightFile::from_bytes(&bytes).map_err(Error::in_file(path))?.arrays
-        } else {
-            read_state_dict(path)?
-        };
-        self.convert(found).map_err(refuse)
+        std::fs::metadata(path).map_err(|error| refuse(error.to_string()))?;
+        self.convert(read_state_dict(path)?).map_err(refuse)
     }
 
     /// Says so if the file holds a substitute for the right network.
