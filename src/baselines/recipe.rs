@@ -80,6 +80,10 @@ impl Recipe for BaselineRecipe {
         if *perceptual > 0.0 { Vgg::PERCEPTUAL.load(vgg) } else { Ok(BTreeMap::new()) }
     }
 
+    fn notice(&self) -> Option<String> {
+        (self.losses.perceptual > 0.0).then(|| Vgg::PERCEPTUAL.substitution(&self.losses.vgg))?
+    }
+
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
         let (recipe, tape) = (&settings.recipe, networks.generator.tape());
         let BaselineArchitecture { size, mask_size, .. } = recipe.generator;
