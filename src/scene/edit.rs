@@ -1,44 +1,21 @@
 //! Small changes to layouts, of which steering and the exports are made.
 
-use super::resample::{Spline, centres};
+use super::field::Field;
+use super::resample::centres;
 use super::{Error, Layout, Result};
 
 impl Layout {
     /// The same layout with another side. Unlike [`resized`](Self::resized), it gives smooth
     /// borders where it enlarges.
     pub fn smoothly_resized(&self, size: usize) -> Self {
-        if size <= self.size {
+        if size <= self.size || self.size.checked_pow(2) != Some(self.owners.len()) {
             return self.resized(size);
         }
         let places = centres(self.size, size);
-        self.voted(&places, &places)
-    }
-
-    /// The layout where `columns` and `rows` cross, by a weighted vote of the pixels around.
-    pub(super) fn voted(&self, columns: &[f64], rows: &[f64]) -> Self {
-        let [columns, rows] = [columns, rows].map(|places| {
-            places.iter().map(|&place| Spline::smoothing(place, self.size)).collect::<Vec<_>>()
-        });
-        let mut owners = Vec::with_capacity(columns.len() * rows.len());
-        for row in &rows {
-            let strips: Vec<_> =
-                (0..self.size.max(1)).map(|x| row.pixels.map(|y| self.owner(x, y))).collect();
-            owners.extend(columns.iter().map(|column| {
-                let [a, b, c, d] = column.pixels.map(|x| strips[x]);
-                if [a, b, c, d] == [[a[0]; 4]; 4] {
-                    return a[0];
-                }
-                let votes = |owner: &u8| {
-                    let share = |x: usize| -> f32 {
-                        (0..4).filter(|&k| strips[x][k] == *owner).map(|k| row.weights[k]).sum()
-                    };
-                    column.mix(share)
-                };
-                let nearest = [b[1], b[2], c[1], c[2]].map(|owner| (votes(&owner), owner));
-                nearest.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1)
-            }));
-        }
-        Self { size: rows.len(), classes: self.classes.clone(), owners }
+        let claims =
+            |owner| (owner, Field::of_owner(self, owner).softened().sampled(&places, &places));
+        let owners = (0..=u8::MAX).filter(|owner| self.owners.contains(owner));
+        Self::of_strongest(size, &self.classes, owners.map(claims))
     }
 
     /// Checks that this is a whole square of objects of these `classes`.

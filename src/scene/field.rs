@@ -5,6 +5,8 @@ use super::resample::Spline;
 
 /// How far an object reaches beyond the border, as a share of the side, where it is that deep.
 const END: f64 = 0.0625;
+/// Enough to level steps that are about eight pixels long.
+const BLURS: usize = 8;
 
 /// A square of values, row by row. The greater the value, the stronger an object's claim.
 #[derive(Clone)]
@@ -16,9 +18,9 @@ pub(super) struct Field {
 impl Field {
     /// The distance in pixels from an object's outline: positive inside, and negative outside. The
     /// layout's border is no outline, since the object goes on behind it.
-    pub fn of_object(layout: &Layout, object: usize) -> Self {
+    pub fn of_owner(layout: &Layout, owner: u8) -> Self {
         let side = layout.size;
-        let inside: Vec<_> = layout.owners.iter().map(|&o| usize::from(o) == object + 1).collect();
+        let inside: Vec<_> = layout.owners.iter().map(|&other| other == owner).collect();
         let mut distances = vec![side as f32; inside.len()];
         // A chamfer transform: each of two sweeps looks at the four neighbours that it has passed.
         let mut relax = |at: usize, direction: isize| {
@@ -39,10 +41,15 @@ impl Field {
         Self { side, values: distances.into_iter().zip(inside).map(signed).collect() }
     }
 
-    /// Without the steps of the pixel grid, which would show when it is magnified.
+    /// These distances without the steps of the pixel grid, which would show when it is magnified.
+    /// The outline moves by less than half a pixel, so thin parts stay.
     pub fn softened(&self) -> Self {
         let taps: Vec<_> = (0..self.side).map(|k| Spline::blurring(k, self.side)).collect();
-        Self { side: self.side, values: self.filtered(&taps, &taps) }
+        (0..BLURS).fold(self.clone(), |field, _| {
+            let blurred = field.filtered(&taps, &taps).into_iter().zip(&self.values);
+            let values = blurred.map(|(value, own)| value.clamp(own - 0.4, own + 0.4)).collect();
+            Self { side: self.side, values }
+        })
     }
 
     /// The values where `columns` and `rows` cross. They fall off beyond the border, so an object
@@ -77,21 +84,21 @@ impl Field {
 
 impl Layout {
     /// Gives each pixel to the object with the strongest claim, and to the first on a tie. Each
-    /// item is an object with its `size * size` claims.
+    /// item is an owner with its `size * size` claims.
     pub(super) fn of_strongest<P: AsRef<[f32]>>(
         size: usize,
         classes: &[usize],
-        claims: impl Iterator<Item = (usize, P)>,
+        claims: impl Iterator<Item = (u8, P)>,
     ) -> Self {
-        let mut claims = claims.take_while(|(object, _)| *object < Self::MAX_OBJECTS).peekable();
-        let first = claims.peek().map_or(0, |(object, _)| *object as u8 + 1);
+        let mut claims = claims.peekable();
+        let first = claims.peek().map_or(0, |(owner, _)| *owner);
         let mut owners = vec![first; size * size];
         let mut strongest = vec![f32::NEG_INFINITY; size * size];
-        for (object, plane) in claims {
+        for (claimant, plane) in claims {
             for ((owner, best), &claim) in owners.iter_mut().zip(&mut strongest).zip(plane.as_ref())
             {
                 if claim > *best {
-                    (*owner, *best) = (object as u8 + 1, claim);
+                    (*owner, *best) = (claimant, claim);
                 }
             }
         }
@@ -105,7 +112,7 @@ mod tests {
 
     #[test]
     fn distances_are_signed_and_fall_off_beyond_the_border() {
-        let field = Field::of_object(&Layout::drawn(&[0, 1], "1122 1122 1122 1122"), 0);
+        let field = Field::of_owner(&Layout::drawn(&[0, 1], "1122 1122 1122 1122"), 1);
         assert_eq!(field.values[4..8], [1.5, 0.5, -0.5, -1.5]);
         assert_eq!(field.sampled(&[-1.0, 0.5, 2.0], &[1.5]), [-2.5, 1.5, 0.0]);
     }

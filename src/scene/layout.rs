@@ -68,7 +68,8 @@ impl Layout {
     /// Gives each void pixel to the object that owns the nearest pixel, by Euclidean distance.
     pub fn fill_void(&self) -> Self {
         let mut filled = self.clone();
-        if self.size == 0 || !self.owners.contains(&0) {
+        let all_void = self.owners.iter().all(|&owner| owner == 0);
+        if self.size == 0 || all_void || !self.owners.contains(&0) {
             return filled;
         }
         let nearest = self.nearest_in_column();

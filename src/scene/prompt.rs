@@ -135,10 +135,15 @@ impl Prompt {
         let regions = layout.regions();
         let hidden = (0..regions.len()).filter(|&k| regions[k].is_none()).map(Fault::Hidden);
         let broken = self.graph.edges.iter().filter(|edge| !edge.holds(&regions));
-        let pinned = self.pins.iter().zip(&regions).enumerate();
-        let missed = pinned.filter(|(_, (pin, region))| !pin.holds(**region, layout.size));
-        let missed = missed.map(|(object, _)| Fault::Unpinned(object));
+        let missed = self.unpinned(layout).into_iter().map(Fault::Unpinned);
         hidden.chain(broken.copied().map(Fault::Broken)).chain(missed).collect()
+    }
+
+    /// The objects that miss their pins.
+    pub(super) fn unpinned(&self, layout: &Layout) -> Vec<usize> {
+        let holds =
+            self.pins.iter().zip(layout.regions()).map(|(pin, r)| pin.holds(r, layout.size));
+        holds.enumerate().filter(|(_, holds)| !holds).map(|(object, _)| object).collect()
     }
 
     /// What a layout with that fault does, such as ``breaks `sky above sea` ``.

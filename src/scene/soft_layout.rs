@@ -21,7 +21,7 @@ impl SoftLayout {
 
     /// Gives every pixel to the object with the strongest claim, and to the first on a tie.
     pub fn harden(&self, classes: &[usize]) -> Layout {
-        Layout::of_strongest(self.size, classes, self.planes().enumerate())
+        Layout::of_strongest(self.size, classes, (1..=u8::MAX).zip(self.planes()))
     }
 
     /// As [`harden`](Self::harden), at any side. The logarithms of the claims are interpolated,
@@ -35,7 +35,7 @@ impl SoftLayout {
             let values = plane.iter().map(|claim| claim.max(f32::MIN_POSITIVE).ln()).collect();
             Field { side: self.size, values }.sampled(&places, &places)
         };
-        Layout::of_strongest(size, classes, self.planes().map(resampled).enumerate())
+        Layout::of_strongest(size, classes, (1..=u8::MAX).zip(self.planes().map(resampled)))
     }
 
     /// Bilinear interpolation to another side. Hardening afterwards gives smooth borders.

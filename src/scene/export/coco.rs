@@ -49,7 +49,12 @@ impl DataSet {
             segment
         };
         let segments: Vec<_> = segments(layout, vocabulary).map(with_id).collect();
-        let annotation = json!({"image_id": image, "file_name": png, "segments_info": segments});
+        // The format has no `id` or `category_id` here, but pycocotools opens no file without them.
+        let largest = segments.iter().max_by_key(|segment| segment["area"].as_u64());
+        let annotation = json!({
+            "id": image, "category_id": largest.map(|segment| &segment["category_id"]),
+            "image_id": image, "file_name": png, "segments_info": segments,
+        });
         self.annotations.push(annotation.to_string());
         let map = layout.image(|owner| {
             let [color @ .., _] = segment_id(owner).to_le_bytes();

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::f64::consts::TAU;
 
-use crate::scene::{Layout, Prompt, Vocabulary};
+use crate::scene::{Edge, Layout, Prompt, Vocabulary};
 
 /// The width of a character of the monospaced font, at its size of 14.
 const CHARACTER: f64 = 8.5;
@@ -41,6 +41,13 @@ impl Label {
         (0..2).all(|axis| apart(axis) < self.half[axis] + other.half[axis] + 6.0)
     }
 
+    /// Whether the line through two points runs through the rectangle.
+    fn meets(&self, [from, to]: [Point; 2]) -> bool {
+        let normal = [to[1] - from[1], from[0] - to[0]];
+        let offset: f64 = (0..2).map(|k| normal[k] * (self.centre[k] - from[k])).sum();
+        offset.abs() < (0..2).map(|k| normal[k].abs() * self.half[k]).sum()
+    }
+
     /// Where a line towards `point` leaves the rectangle.
     fn exit(&self, point: Point) -> Point {
         let reach = |axis: usize| (self.half[axis] + 3.0) / (point[axis] - self.centre[axis]).abs();
@@ -75,10 +82,13 @@ pub(super) fn svg(prompt: &Prompt, layout: &Layout, vocabulary: &Vocabulary) -> 
         let fill = format!("#{red:02x}{green:02x}{blue:02x}");
         texts += &label.svg(&fill, if light { "#000000" } else { "#ffffff" });
     }
-    let mut drawn = HashSet::new();
-    for edge in graph.edges.iter().filter(|&edge| drawn.insert(edge)) {
+    let mut seen = HashSet::new();
+    let edges: Vec<_> = graph.edges.iter().filter(|&edge| seen.insert(edge)).collect();
+    let line = |edge: &&Edge| [edge.subject, edge.object].map(|end| labels[end].centre);
+    let lines: Vec<_> = edges.iter().map(line).collect();
+    for (index, edge) in edges.into_iter().enumerate() {
         let (from, to) = (&labels[edge.subject], &labels[edge.object]);
-        let label = place(edge.relation.name(), from.centre, to.centre, &labels);
+        let label = place(edge.relation.name(), index, &lines, &labels);
         // The control point that takes the curve through the label.
         let bend = between(between(from.centre, to.centre, 0.5), label.centre, 2.0);
         let ([x0, y0], [x1, y1]) = (from.exit(bend), to.exit(bend));
@@ -132,21 +142,23 @@ fn form_ring(labels: &mut [Label], offsets: &[Point]) {
     }
 }
 
-/// A relation's label: near the middle between its ends, and clear of the `others` if it can be.
-fn place(text: &str, from: Point, to: Point, others: &[Label]) -> Label {
-    let mut label = Label::new(text.into(), RELATION_HEIGHT);
+/// The label of one of the `lines`: near its middle, and if it can be, clear of the `others` and
+/// then of the other lines.
+fn place(text: &str, own: usize, lines: &[[Point; 2]], others: &[Label]) -> Label {
+    let [from, to] = lines[own];
     let length = (to[0] - from[0]).hypot(to[1] - from[1]);
     let normal = [(to[1] - from[1]) / length, (from[0] - to[0]) / length];
-    for aside in [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 4.0, -4.0] {
-        for share in [0.5, 0.4, 0.6, 0.3, 0.7] {
-            let point = between(from, to, share);
-            label.centre = [0, 1].map(|k| point[k] + normal[k] * aside * 1.5 * RELATION_HEIGHT);
-            if !others.iter().any(|other| label.overlaps(other)) {
-                return label;
-            }
-        }
-    }
-    label
+    let label_at = |(aside, share): (f64, f64)| {
+        let point = between(from, to, share);
+        let centre = [0, 1].map(|k| point[k] + normal[k] * aside * RELATION_HEIGHT);
+        Label { centre, ..Label::new(text.into(), RELATION_HEIGHT) }
+    };
+    let asides = [0.0, 1.0, -1.0, 2.0, -2.0, 3.5, -3.5].into_iter();
+    let places =
+        asides.flat_map(|aside| [0.5, 0.4, 0.6, 0.3, 0.7, 0.2].map(|share| (aside, share)));
+    let mut free = places.map(label_at).filter(|l| !others.iter().any(|other| l.overlaps(other)));
+    let is_clear = |label: &Label| (0..lines.len()).all(|k| k == own || !label.meets(lines[k]));
+    free.clone().find(is_clear).or_else(|| free.next()).unwrap_or_else(|| label_at((0.0, 0.5)))
 }
 
 fn between(from: Point, to: Point, share: f64) -> Point {

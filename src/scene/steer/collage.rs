@@ -7,70 +7,88 @@ use std::cmp::Reverse;
 
 use super::layers::Layers;
 use super::sprite::Sprite;
-use super::warp::Warp;
+use super::warp::{Warp, Wishes, same_height, stretch};
 use super::{Role, Steering, seat};
-use crate::scene::{Layout, Pin, Region};
+use crate::scene::{Layout, Pin};
 
 /// The most rounds of nudging. The border and other objects hide a part of each move.
 const ROUNDS: usize = 12;
-
-type Wishes = Vec<(usize, [f64; 2])>;
+/// A move across that stretching would distort too much, as a share of the side.
+const FAR_ACROSS: f64 = 0.2;
 
 pub(super) struct Collage<'a> {
     pub steering: &'a Steering,
     pub drawn: &'a Layers,
     pub earlier: &'a Layers,
+    /// Objects to move whole and in front, as things are, since nothing gentler got them to their pins.
+    pub forced: &'a [usize],
 }
 
 impl Collage<'_> {
-    /// Whether the ground is the earlier one. It is while any of it must stay, or none is redrawn.
+    /// Whether the ground is the earlier one: some of it is kept, or it is locked and none is redrawn.
     pub fn keeps_ground(&self) -> bool {
-        let ground = || self.objects().filter(|&k| self.earlier.is_ground(k));
-        let any = |role| ground().any(|k| self.role(k) == role);
+        let any = |role| self.objects().any(|k| self.earlier.is_ground(k) && self.role(k) == role);
         any(Role::Kept) || any(Role::Locked) && !any(Role::Redrawn)
     }
 
     pub fn assemble(&self) -> Layout {
-        let keeps_ground = self.keeps_ground();
-        let base = if keeps_ground { self.earlier } else { self.drawn };
-        let in_base =
-            |k| self.role(k).stays() == keeps_ground && base.is_ground(k) && !self.is_boxed_in(k);
-        let ground = if self.objects().any(in_base) {
-            base.ground.only(in_base)
-        } else {
-            base.ground.clone()
-        };
-        let ground = ground.fill_void();
+        let base = if self.keeps_ground() { self.earlier } else { self.drawn };
+        let (members, mut lifted): (Vec<_>, Vec<_>) =
+            self.objects().partition(|&k| self.is_member(k));
+        let (pinned, firm): (Vec<_>, Vec<_>) =
+            members.iter().partition(|&&k| !self.pin(k).is_free());
+        lifted.extend(firm.iter().filter(|&&k| self.role(k) == Role::Locked));
+        let mut sprites: Vec<_> = lifted.into_iter().filter_map(|k| self.lift(k)).collect();
 
-        let lifted = |k| !in_base(k) || self.role(k) == Role::Locked && self.pin(k).is_free();
-        let mut sprites: Vec<_> =
-            self.objects().filter(|&k| lifted(k)).filter_map(|k| self.lift(k)).collect();
-
-        let pinned_ground: Vec<_> =
-            self.objects().filter(|&k| in_base(k) && !self.pin(k).is_free()).collect();
-        let mut wishes: Wishes = Vec::new();
-        for &object in &pinned_ground {
-            wishes.extend(
-                base.regions[object]
-                    .into_iter()
-                    .flat_map(|region| stretch(region, self.pin(object), ground.size)),
-            );
-        }
-        if !keeps_ground {
+        let open = base.ground.only(|k| members.is_empty() || members.contains(&k));
+        let stretches = |&k: &usize| Some(stretch(base.regions[k]?, self.pin(k), open.size));
+        let mut wishes: Wishes = pinned.iter().filter_map(stretches).flatten().collect();
+        if !self.keeps_ground() {
+            let closed = open.fill_void();
             let fixed = sprites.iter().filter(|sprite| self.is_fixed(sprite.object));
-            wishes.extend(fixed.flat_map(|sprite| self.make_room(sprite, &ground)));
+            wishes.extend(fixed.flat_map(|sprite| self.make_room(sprite, &closed)));
         }
-        let warp = Warp::new(ground.size, &wishes);
-        let ground = warp.apply(&ground);
+        let warp = Warp::new(open.size, &wishes);
+        let ground = self.close(warp.apply(&open), &members);
         self.seat(&mut sprites, &ground, &warp);
 
         let regions = ground.regions();
-        let loose =
-            pinned_ground.iter().filter_map(|&k| Some(Sprite::lift(&ground, k, regions[k]?)));
-        let mut loose: Vec<_> = loose.collect();
+        let loosen = |&k: &usize| Some(Sprite::lift(&ground, k, regions[k]?));
+        let mut loose: Vec<_> = pinned.iter().filter_map(loosen).collect();
         loose.sort_by_key(|sprite| Reverse(sprite.source.area));
         sprites.sort_by_key(|sprite| (self.depth(sprite.object), Reverse(sprite.source.area)));
-        self.nudge(&ground.only(|k| !pinned_ground.contains(&k)), loose, sprites)
+        self.nudge(&ground.only(|k| !pinned.contains(&k)), loose, sprites)
+    }
+
+    /// Whether it is a part of the result's ground. A pin can take it out of that: a box that is
+    /// clear of its border, or a place further across than the ground would stretch.
+    fn is_member(&self, object: usize) -> bool {
+        let (source, pin) = (self.source(object), self.pin(object));
+        let Some(region) = source.regions[object].filter(|_| source.is_ground(object)) else {
+            return false;
+        };
+        let side = source.ground.size;
+        let boxed_in = |bounds: [f64; 4]| {
+            (0..2).any(|axis| {
+                let gaps = [bounds[axis], 1.0 - bounds[axis + 2]];
+                let mut ends = region.touches(axis, side).into_iter().zip(gaps);
+                ends.any(|(touches, gap)| touches && gap > Pin::TOLERANCE)
+            })
+        };
+        let far = |[x, _]: [f64; 2]| (x - region.centroid[0] / side as f64).abs() > FAR_ACROSS;
+        let leaves = self.forced.contains(&object)
+            || pin.bounds.is_some_and(boxed_in)
+            || pin.at.is_some_and(far) && region.touches(0, side) != [true; 2];
+        !leaves && self.role(object).stays() == self.keeps_ground()
+    }
+
+    /// Fills the ground's gaps: as they were earlier where that can be, so that a locked object
+    /// keeps its neighbours, and else from the nearest of its `members`.
+    fn close(&self, mut ground: Layout, members: &[usize]) -> Layout {
+        let earlier = self.earlier.ground.only(|k| members.contains(&k));
+        let gaps = ground.owners.iter_mut().zip(earlier.owners).filter(|(owner, _)| **owner == 0);
+        gaps.for_each(|(owner, earlier)| *owner = earlier);
+        ground.fill_void()
     }
 
     /// The object as a sprite, at about the place and size of its pin.
@@ -82,10 +100,13 @@ impl Collage<'_> {
             let wishes = same_height(source.regions[object], self.earlier.regions[object]);
             home = Warp::new(home.size, &wishes).apply(&home);
         }
+        if self.forced.contains(&object) && source.regions[object].is_none() {
+            home.paint(object, &disc(home.size));
+        }
         let region = home.regions()[object]?;
         let mut sprite = Sprite::lift(&home, object, region);
         if !self.pin(object).is_free() {
-            sprite.approach(self.pin(object), region, !source.is_ground(object));
+            sprite.approach(self.pin(object), region, self.is_rigid(object));
         }
         Some(sprite)
     }
@@ -93,7 +114,7 @@ impl Collage<'_> {
     /// How the ground must stretch for a sprite that cannot move to be in its proper surroundings.
     fn make_room(&self, sprite: &Sprite, ground: &Layout) -> Wishes {
         let (object, source) = (sprite.object, self.source(sprite.object));
-        if source.is_ground(object) {
+        if source.is_ground(object) && sprite.source.touches(1, ground.size) != [false; 2] {
             return same_height(self.drawn.regions[object], Some(sprite.source));
         }
         let shift = seat::shift(sprite, &source.ground, ground, self.steering.prompt.graph());
@@ -151,7 +172,7 @@ impl Collage<'_> {
             for sprite in loose.iter_mut().chain(&mut sprites) {
                 let object = sprite.object;
                 if let Some(seen) = regions[object].filter(|_| misses[object] > half_pixel) {
-                    sprite.approach(self.pin(object), seen, !self.source(object).is_ground(object));
+                    sprite.approach(self.pin(object), seen, self.is_rigid(object));
                 }
             }
         }
@@ -168,16 +189,14 @@ impl Collage<'_> {
             Role::New => 2,
         };
         match (source.is_ground(object), source.is_thing(object)) {
+            _ if self.forced.contains(&object) => (true, 1),
             (true, _) => (false, depth),
             (false, thing) => (true, u8::from(thing)),
         }
     }
 
-    /// Whether its box holds it clear of both sides, so that it is ground no more.
-    fn is_boxed_in(&self, object: usize) -> bool {
-        self.pin(object)
-            .bounds
-            .is_some_and(|[left, _, right, _]| left.min(1.0 - right) > Pin::TOLERANCE)
+    fn is_rigid(&self, object: usize) -> bool {
+        self.forced.contains(&object) || !self.source(object).is_ground(object)
     }
 
     fn is_fixed(&self, object: usize) -> bool {
@@ -214,34 +233,8 @@ impl Collage<'_> {
     }
 }
 
-/// Takes the top and bottom of one region to those of another.
-fn same_height(from: Option<Region>, to: Option<Region>) -> Wishes {
-    let edges = from.zip(to).map(|(from, to)| [0, 1].map(|k| [from.span(1)[k], to.span(1)[k]]));
-    edges.into_iter().flatten().map(|knot| (1, knot)).collect()
-}
-
-/// Where the edges of a part of the ground must go for it to be about on its pin.
-fn stretch(region: Region, pin: Pin, side: usize) -> Wishes {
-    let touches = [0, 1].map(|axis| region.touches(axis, side));
-    let free_axes = touches.iter().filter(|&&ends| ends != [true; 2]).count().max(1);
-    let side = side as f64;
-    let growth = pin.size.map_or(1.0, |size| size * side * side / region.area as f64);
-    let scale = growth.powf(1.0 / free_axes as f64);
-    let wishes = |axis: usize| {
-        let (edges, centroid) = (region.span(axis), region.centroid[axis]);
-        let at = pin.at.map(|at| at[axis] * side);
-        // It grows from the border that it touches, or else moves and grows about its centroid.
-        let from_border = |border: f64| {
-            let scale = at.map_or(scale, |at| (at - border) / (centroid - border));
-            edges.map(|edge| border + (edge - border) * scale)
-        };
-        let goals = match (pin.bounds, touches[axis]) {
-            (Some(bounds), _) => [bounds[axis] * side, bounds[axis + 2] * side],
-            (_, [true, _]) => from_border(0.0),
-            (_, [_, true]) => from_border(side),
-            _ => edges.map(|edge| at.unwrap_or(centroid) + (edge - centroid) * scale),
-        };
-        [0, 1].map(|end| (axis, [edges[end], goals[end]]))
-    };
-    [wishes(0), wishes(1)].concat()
+/// The claims of a small disc, which stands in for a pinned object that the model did not show.
+fn disc(side: usize) -> Vec<f32> {
+    let offset = |pixel: usize| (pixel as f32 + 0.5) / side as f32 - 0.5;
+    (0..side * side).map(|at| 0.06 - offset(at % side).hypot(offset(at / side))).collect()
 }

@@ -11,6 +11,7 @@ pub(super) struct Layers {
     /// The ground alone, closed behind the figures.
     pub ground: Layout,
     things: Vec<bool>,
+    grounds: Vec<bool>,
     /// Each object's region in its [`home`](Self::home).
     pub regions: Vec<Option<Region>>,
 }
@@ -26,12 +27,16 @@ impl Layers {
             things[backmost] = false;
         }
         let stuff = whole.only(|object| !things[object]).fill_void();
+        let meets_border = |region: &Option<Region>| {
+            region.is_some_and(|r| (0..2).any(|axis| r.touches(axis, whole.size).contains(&true)))
+        };
         let in_stuff = stuff.regions();
-        let regions = (0..things.len()).map(|k| if things[k] { in_whole[k] } else { in_stuff[k] });
+        let ground = stuff.only(|object| meets_border(&in_stuff[object])).fill_void();
+        let in_ground = ground.regions();
+        let regions = (0..things.len()).map(|k| in_ground[k].or(in_stuff[k]).or(in_whole[k]));
         let regions = regions.collect();
-        let mut layers = Self { ground: stuff.clone(), whole, stuff, things, regions };
-        layers.ground = layers.stuff.only(|object| layers.is_ground(object)).fill_void();
-        layers
+        let grounds = in_ground.iter().map(Option::is_some).collect();
+        Self { whole, stuff, ground, things, grounds, regions }
     }
 
     pub fn is_thing(&self, object: usize) -> bool {
@@ -39,14 +44,15 @@ impl Layers {
     }
 
     pub fn is_ground(&self, object: usize) -> bool {
-        let meets_border = |region: Region| {
-            (0..2).any(|axis| region.touches(axis, self.whole.size).contains(&true))
-        };
-        !self.things[object] && self.regions[object].is_some_and(meets_border)
+        self.grounds[object]
     }
 
     /// The layout that shows most of an object.
     pub fn home(&self, object: usize) -> &Layout {
-        if self.things[object] { &self.whole } else { &self.stuff }
+        match (self.things[object], self.grounds[object]) {
+            (true, _) => &self.whole,
+            (_, true) => &self.ground,
+            _ => &self.stuff,
+        }
     }
 }

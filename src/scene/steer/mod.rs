@@ -170,8 +170,15 @@ impl Steering {
             self.earlier.as_ref().map_or_else(void, |layout| layout.smoothly_resized(size));
         let sources = [drawn.unwrap_or_else(void), earlier];
         let [drawn, earlier] = &sources.clone().map(|layout| Layers::new(layout, vocabulary));
-        let collage = Collage { steering: self, drawn, earlier };
-        let layout = collage.assemble().without_specks();
+        let collage = Collage { steering: self, drawn, earlier, forced: &[] };
+        let mut layout = collage.assemble().without_specks();
+        let forced = &self.prompt.unpinned(&layout);
+        if !forced.is_empty() {
+            let second = Collage { forced, ..collage }.assemble().without_specks();
+            if self.prompt.unpinned(&second).len() < forced.len() {
+                layout = second;
+            }
+        }
 
         let keeps_ground = collage.keeps_ground();
         let counts = |owner: u8| {

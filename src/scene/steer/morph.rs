@@ -38,8 +38,13 @@ impl Morph {
                 [None, Some(last)] => [shrunk(&last), last],
                 [None, None] => continue,
             };
-            let is_stuff = layers.iter().any(|end| !end.is_thing(object));
-            if is_stuff { &mut ground } else { &mut figures }.push(pair);
+            // What is ground at one end and a figure at the other is both on the way.
+            if layers.iter().any(|end| end.is_ground(object)) {
+                ground.push(pair.clone());
+            }
+            if layers.iter().any(|end| !end.is_ground(object) && end.regions[object].is_some()) {
+                figures.push(pair);
+            }
         }
         figures.sort_by_key(|[a, b]| std::cmp::Reverse(a.source.area + b.source.area));
         Ok(Self { ends, ground, figures })
@@ -51,8 +56,10 @@ impl Morph {
             return self.ends[usize::from(share >= 1.0)].clone();
         }
         let Layout { size, ref classes, .. } = self.ends[0];
-        let ground =
-            self.ground.iter().map(|pair| (pair[0].object, mixed(pair, share, size, false)));
+        let ground = self
+            .ground
+            .iter()
+            .map(|pair| (pair[0].object as u8 + 1, mixed(pair, share, size, false)));
         let mut layout = Layout::of_strongest(size, classes, ground);
         for pair in &self.figures {
             layout.paint(pair[0].object, &mixed(pair, share, size, true));

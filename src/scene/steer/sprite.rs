@@ -1,5 +1,7 @@
 //! One object, lifted out of its layout so that it can move by itself.
 
+use std::sync::OnceLock;
+
 use crate::scene::field::Field;
 use crate::scene::resample::centres;
 use crate::scene::{Layout, Pin, Region};
@@ -23,15 +25,26 @@ pub(super) struct Sprite {
     /// object that spans the layout, which a move would not.
     tilt: [f64; 2],
     field: Field,
+    softened: OnceLock<Field>,
     /// As [`claims`](Self::claims) last gave them.
     claims: Vec<f32>,
 }
 
 impl Sprite {
     pub fn lift(layout: &Layout, object: usize, source: Region) -> Self {
-        let field = Field::of_object(layout, object);
+        let field = Field::of_owner(layout, object as u8 + 1);
         let (centre, claims) = (source.centroid, field.values.clone());
-        Self { object, source, centre, scale: [1.0; 2], growth: 0.0, tilt: [0.0; 2], field, claims }
+        Self {
+            object,
+            source,
+            centre,
+            scale: [1.0; 2],
+            growth: 0.0,
+            tilt: [0.0; 2],
+            field,
+            softened: OnceLock::new(),
+            claims,
+        }
     }
 
     /// Where a point of the source goes, along one axis.
@@ -52,9 +65,8 @@ impl Sprite {
             let source = |offset| self.source.centroid[axis] + offset / self.scale[axis];
             offsets(axis).map(source).collect::<Vec<_>>()
         });
-        let thick = || self.field.values.iter().any(|&depth| depth > 2.0);
-        let mut claims = if self.scale[0].max(self.scale[1]) > 1.25 && thick() {
-            self.field.softened().sampled(&columns, &rows)
+        let mut claims = if self.scale[0].max(self.scale[1]) > 1.25 {
+            self.softened.get_or_init(|| self.field.softened()).sampled(&columns, &rows)
         } else {
             self.field.sampled(&columns, &rows)
         };
@@ -87,8 +99,9 @@ impl Sprite {
                 self.centre[axis] = low + (self.centre[axis] - start) * ratio;
             }
         }
-        // A tilt adds more than it takes, so it comes with a hold on the area.
-        let held = (self.tilt != [0.0; 2]).then_some(self.source.area as f64);
+        // A tilt adds more than it takes, so a band between two others comes with a hold on its area.
+        let floats = (0..2).any(|axis| self.source.touches(axis, self.field.side) == [false; 2]);
+        let held = (floats && self.tilt != [0.0; 2]).then_some(self.source.area as f64);
         if let Some(wanted) = pin.size.map(|size| (size * side * side).max(1.0)).or(held) {
             let area = seen.area as f64;
             if rigid {

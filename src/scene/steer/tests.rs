@@ -75,6 +75,16 @@ fn a_pinned_band_takes_its_neighbours_along() {
 }
 
 #[test]
+fn redrawn_ground_meets_a_locked_band_on_the_sides_that_it_did() {
+    let text = "sky above hill above sea";
+    let earlier = scene(text, &[0, 10, 14], &[]);
+    let mut steering = Steering::editing(prompt(text), &prompt(text), &earlier).unwrap();
+    steering.lock(1).unwrap();
+    steering.redraw_unlocked();
+    assert_eq!(faultless(&steering, Some(scene(text, &[0, 20, 40], &[]))), earlier);
+}
+
+#[test]
 fn a_new_thing_finds_the_kept_sea() {
     let text = format!("{HARBOUR}, boat#3 inside sea");
     let drawn = scene(&text, &[0, 4], &[[2, 40], [40, 40], [20, 10]]);
@@ -99,6 +109,14 @@ fn only_a_new_relation_that_fails_has_an_object_redrawn() {
     assert_eq!(edit(&format!("{HARBOUR}, boat left of boat#2")).roles(), [Kept; 4]);
     let turned = edit(&format!("{HARBOUR}, boat right of boat#2, hill"));
     assert_eq!(turned.roles(), [Kept, Kept, Redrawn, Kept, New]);
+}
+
+#[test]
+fn a_pin_holds_even_if_the_model_hid_its_object_or_gave_it_nearly_everything() {
+    let hidden = "sky above sea, boat at 0.2 0.8";
+    faultless(&prompt(hidden).into(), Some(scene(hidden, &[0, 24], &[])));
+    let huge = "sky, hill at 0.85 0.85";
+    faultless(&prompt(huge).into(), Some(scene(huge, &[0, 2], &[])));
 }
 
 #[test]
