@@ -68,6 +68,9 @@ mod tests {
         let owners = (0..256).map(|at| 1 + u8::from(at % 16 > at / 16)).collect();
         let large = Layout { size: 16, classes: vec![0, 1], owners }.smoothly_resized(128);
         let border = |y: usize| (0..128).filter(|&x| large.owner(x, y) == 1).count();
-        assert!((16..112).all(|y| border(y).abs_diff(y + 4) <= 1));
+        // Exactly straight, but for the three source pixels next to each corner.
+        assert!(
+            (24..104).all(|y| border(y + 1) == border(y) + 1 && border(y).abs_diff(y + 4) <= 1)
+        );
     }
 }
