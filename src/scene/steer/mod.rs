@@ -139,8 +139,8 @@ impl Steering {
         Ok(())
     }
 
-    /// Whether the model's draw is the result as it is.
-    pub(crate) fn is_plain(&self) -> bool {
+    /// Whether nothing is pinned, kept or locked, so that a model's draw needs no steering.
+    pub fn is_plain(&self) -> bool {
         !self.roles.iter().any(|role| role.stays()) && self.prompt.pins.iter().all(Pin::is_free)
     }
 
