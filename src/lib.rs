@@ -11,6 +11,8 @@ pub mod baselines;
 #[cfg(feature = "train")]
 pub mod bench;
 #[cfg(feature = "train")]
+pub mod comparison;
+#[cfg(feature = "train")]
 pub mod data;
 mod error;
 #[cfg(feature = "train")]

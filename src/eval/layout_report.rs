@@ -50,14 +50,12 @@ pub fn score_layouts(
     limit: usize,
 ) -> Result<LayoutReport> {
     let scenes = data.len().min(limit);
-    let (mut generated, mut truth) = (LayoutScorer::default(), LayoutScorer::default());
+    let mut generated = LayoutScorer::default();
 
     for start in (0..scenes).step_by(CHUNK) {
         let mut graphs = Vec::new();
         for index in start..scenes.min(start + CHUNK) {
-            let (graph, layout) = scene(data, index, size, vocabulary)?;
-            truth.add(&graph, &SoftLayout::from(&layout), None);
-            graphs.push((graph, NoiseKey::new(index as u64)));
+            graphs.push((scene(data, index, size, vocabulary)?.0, NoiseKey::new(index as u64)));
         }
         let mut draw = |number| {
             sample(
@@ -70,18 +68,39 @@ pub fn score_layouts(
         }
     }
 
-    let floor = training_split.map(|split| -> Result<_> {
+    let (reference, truth) = true_layouts(size, vocabulary, data, training_split, scenes)?;
+    Ok(LayoutReport { scenes, size, model: generated.finish(&reference), truth })
+}
+
+/// Scores the true layouts of `data`, whose shape distance is that of the training split.
+pub fn score_true_layouts(
+    size: usize,
+    data: &Dataset,
+    training_split: Option<&Dataset>,
+) -> Result<LayoutScores> {
+    Ok(true_layouts(size, data.vocabulary(), data, training_split, data.len())?.1)
+}
+
+fn true_layouts(
+    size: usize,
+    vocabulary: &Vocabulary,
+    data: &Dataset,
+    training_split: Option<&Dataset>,
+    scenes: usize,
+) -> Result<(LayoutScorer, LayoutScores)> {
+    let gather = |split, scenes| -> Result<_> {
         let mut scorer = LayoutScorer::default();
-        for index in 0..split.len() {
+        for index in 0..scenes {
             let (graph, layout) = scene(split, index, size, vocabulary)?;
             scorer.add(&graph, &SoftLayout::from(&layout), None);
         }
-        Ok(scorer.finish(&truth).shape_distance)
-    });
-    let shape_distance = floor.transpose()?.flatten();
-    let (model, truth) =
-        (generated.finish(&truth), LayoutScores { shape_distance, ..truth.finish(&truth) });
-    Ok(LayoutReport { scenes, size, model, truth })
+        Ok(scorer)
+    };
+    let truth = gather(data, scenes)?;
+    let training = training_split.map(|split| gather(split, split.len())).transpose()?;
+    let shape_distance = training.and_then(|scorer| scorer.finish(&truth).shape_distance);
+    let scores = LayoutScores { shape_distance, ..truth.finish(&truth) };
+    Ok((truth, scores))
 }
 
 /// A scene and its seeded graph, with the classes matched to `vocabulary` by name.

@@ -29,9 +29,9 @@ mod shape_distance;
 pub use features::{Extractor, Features};
 pub use layout_metrics::{LayoutScorer, LayoutScores};
 pub(crate) use layout_report::scene;
-pub use layout_report::{LayoutReport, evaluate_layouts, score_layouts};
+pub use layout_report::{LayoutReport, evaluate_layouts, score_layouts, score_true_layouts};
 pub use networks::{Inception, Lpips};
-pub use picture_report::{PictureReport, evaluate_pictures};
+pub use picture_report::{Judges, PictureReport, evaluate_pictures};
 pub use picture_scorer::{PictureScorer, PictureScores, PictureSettings, References};
 pub use pretrained::Pretrained;
 

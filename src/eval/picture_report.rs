@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::{Lpips, PictureScorer, PictureScores, References};
-use crate::Generator;
+use crate::Sample;
 use crate::error::Result;
-use crate::gpu::Gpu;
-use crate::models::{LayoutModel, Painter, Renderer};
+use crate::models::{NoiseKey, Painter};
+use crate::scene::{Graph, Vocabulary};
 
 /// The scores of pictures from graphs, beside those from the true layouts.
 #[derive(Clone, Debug, Serialize)]
@@ -23,21 +23,38 @@ pub struct PictureReport {
     pub diversity_weights: String,
 }
 
-/// Scores the pictures that `renderer` makes of the layouts of `model`, and of the true ones.
+/// What scores pictures.
+pub struct Judges<'a> {
+    /// For FID and KID.
+    pub scorer: PictureScorer<'a>,
+    /// For diversity.
+    pub lpips: Lpips,
+}
+
+impl Judges<'_> {
+    /// Scores the pictures that `draw` gives for graphs of `vocabulary`.
+    pub fn score(
+        &mut self,
+        vocabulary: &Vocabulary,
+        mut draw: impl FnMut(&[(&Graph, NoiseKey)]) -> Result<Vec<Sample>>,
+    ) -> Result<PictureScores> {
+        self.scorer.score_graphs(vocabulary, Some(&mut self.lpips), |graphs| {
+            Ok(draw(graphs)?.into_iter().filter_map(|sample| sample.picture).collect())
+        })
+    }
+}
+
+/// Scores the pictures that `draw` gives for graphs, and those of the true layouts by `painter`.
 pub fn evaluate_pictures(
-    gpu: &Gpu,
-    model: LayoutModel,
-    renderer: Renderer,
-    scorer: &mut PictureScorer,
-    lpips: &mut Lpips,
+    vocabulary: &Vocabulary,
+    draw: impl FnMut(&[(&Graph, NoiseKey)]) -> Result<Vec<Sample>>,
+    painter: &mut Painter,
+    judges: &mut Judges,
 ) -> Result<PictureReport> {
-    let from_true_layouts = scorer.score_true_layouts(&mut Painter::new(gpu, renderer.clone())?)?;
-    let vocabulary = model.vocabulary.clone();
-    let mut generator = Generator::new(gpu, model, Some(renderer))?;
-    generator.tries = 1;
-    let generated = scorer.score_graphs(&vocabulary, Some(lpips), |graphs| {
-        Ok(generator.generate(graphs)?.into_iter().filter_map(|sample| sample.picture).collect())
-    })?;
-    let (references, diversity_weights) = (scorer.references().clone(), lpips.name().into());
-    Ok(PictureReport { generated, from_true_layouts, references, diversity_weights })
+    Ok(PictureReport {
+        from_true_layouts: judges.scorer.score_true_layouts(painter)?,
+        generated: judges.score(vocabulary, draw)?,
+        references: judges.scorer.references().clone(),
+        diversity_weights: judges.lpips.name().into(),
+    })
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use image::RgbImage;
+use image::imageops::{FilterType, resize};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ const CHUNK: usize = 32;
 /// What pictures are compared with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PictureSettings {
-    /// The side at which photos are read, which should be the pictures' own.
+    /// The side at which photos are read, and to which pictures are brought.
     pub size: usize,
     /// The most scenes to score. They are the first that have a photo.
     pub scenes: usize,
@@ -153,8 +154,9 @@ impl<'a> PictureScorer<'a> {
 
     /// Scores what `painter` makes of the true layouts.
     pub fn score_true_layouts(&mut self, painter: &mut Painter) -> Result<PictureScores> {
-        let vocabulary = self.data.vocabulary();
-        let paint = |layout: &Layout, key| painter.paint(layout, vocabulary, key);
+        let (vocabulary, size) = (self.data.vocabulary(), self.references.picture_size);
+        let paint =
+            |layout: &Layout, key| Ok(fitted(&painter.paint(layout, vocabulary, key)?, size));
         let features = self.paint("true layouts", Keep::No, paint)?;
         self.scores(&features)
     }
@@ -182,7 +184,7 @@ impl<'a> PictureScorer<'a> {
                     let requests = graphs.iter().map(|(graph, key)| (graph, key.child(number)));
                     let pictures = draw(&requests.collect::<Vec<_>>())?;
                     ensure(pictures.len() == graphs.len(), "pictures", "one for each graph")?;
-                    Ok::<_, Error>(pictures)
+                    Ok::<Vec<_>, Error>(pictures.iter().map(|x| fitted(x, picture_size)).collect())
                 };
                 let first = sample(0)?;
                 if let Some(lpips) = &mut lpips {
@@ -219,6 +221,10 @@ impl<'a> PictureScorer<'a> {
         };
         Ok(PictureScores { fid: features.fid(&self.photos)?, kid, gap_closed, diversity: None })
     }
+}
+
+fn fitted(picture: &RgbImage, size: usize) -> RgbImage {
+    resize(picture, size as u32, size as u32, FilterType::Triangle)
 }
 
 fn read(data: &Dataset, pictures: &[usize], size: usize) -> Result<Vec<Picture>> {

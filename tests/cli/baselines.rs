@@ -184,3 +184,20 @@ fn the_reference_model_gives_its_reference_tensors() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn generate_and_eval_take_a_baseline() {
+    let desk = Desk::new();
+    desk.run("train layout --recipe sg2im.toml --steps 1 --out run");
+    let generate = "generate sky,sea --model run/model.safetensors";
+    desk.run(&format!("{generate} --out own"));
+    desk.run(&format!("{generate} --renderer renderer.safetensors --out painted"));
+    desk.run(&format!("{generate} --no-image --out bare"));
+    assert_ne!(desk.read("own/0000-0.png"), desk.read("painted/0000-0.png"));
+    assert_eq!(desk.read("own/0000-0.instances.png"), desk.read("bare/0000-0.instances.png"));
+    assert!(!desk.list("bare").contains("0000-0.png"));
+    desk.refuses(&format!("{generate} --size 64"), "a baseline takes no");
+
+    let scores = desk.run("eval --model run/model.safetensors --json").json();
+    assert_eq!(scores["layout_diversity"], 0.0);
+}

@@ -10,12 +10,13 @@ use image::{Rgb, RgbImage};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use sceneloom::Result;
+use sceneloom::comparison::{Contender, ROWS, Table, side_by_side};
 use sceneloom::data::{Dataset, Options};
 use sceneloom::eval::{
-    Extractor, Lpips, PictureScorer, PictureSettings, Pretrained, evaluate_pictures,
+    Extractor, Judges, Lpips, PictureScorer, PictureSettings, Pretrained, evaluate_pictures,
 };
 use sceneloom::gpu::Gpu;
-use sceneloom::models::{LayoutModel, Renderer};
+use sceneloom::models::{Painter, Renderer};
 use sceneloom::nn::{Array, WeightFile};
 
 use crate::desk::{Desk, TINY, assert_refused};
@@ -116,12 +117,15 @@ fn photos_close_the_whole_gap_and_their_features_are_computed_once() -> Result<(
 #[test]
 fn a_report_names_its_weights_and_counts_and_has_no_kid_without_training_photos() -> Result<()> {
     let (desk, gpu, [data, _], count) = (Desk::new(), Gpu::new()?, splits(), Cell::new(0));
-    let mut lpips = Lpips::open(&gpu, &write_alexnet(&desk, 1.0)[0], None)?;
+    let lpips = Lpips::open(&gpu, &write_alexnet(&desk, 1.0)[0], None)?;
     let mut histogram = Histogram(&count);
-    let mut scorer = PictureScorer::new(&mut histogram, &data, None, &settings(3), &|_, _, _| ())?;
-    let model = LayoutModel::open(desk.path("layout.safetensors"))?;
+    let scorer = PictureScorer::new(&mut histogram, &data, None, &settings(3), &|_, _, _| ())?;
+    let model = Contender::open(desk.path("layout.safetensors"))?;
     let renderer = Renderer::open(desk.path("renderer.safetensors"))?;
-    let report = evaluate_pictures(&gpu, model, renderer, &mut scorer, &mut lpips)?;
+    let (mut painter, mut judges) =
+        (Painter::new(&gpu, renderer.clone())?, Judges { scorer, lpips });
+    let draw = model.clone().on(&gpu, Some(renderer))?;
+    let report = evaluate_pictures(model.vocabulary(), draw, &mut painter, &mut judges)?;
 
     let report = serde_json::to_value(report).unwrap();
     assert_eq!(report["feature_weights"], "a histogram");
@@ -131,6 +135,45 @@ fn a_report_names_its_weights_and_counts_and_has_no_kid_without_training_photos(
         assert!(score.as_f64() > Some(0.0), "{report}");
     }
     assert!(["kid", "kid_floor", "gap_closed"].iter().all(|key| report[key].is_null()));
+    Ok(())
+}
+
+#[test]
+fn the_table_scores_every_row_once_and_again_when_its_model_changes() -> Result<()> {
+    let (desk, gpu, [data, training], count) = (Desk::new(), Gpu::new()?, splits(), Cell::new(0));
+    desk.run("train layout --recipe sg2im.toml --steps 1 --out t/sg2im");
+    for run in ["grid2im", "paper", "no-discriminator", "no-l1", "default"] {
+        let model =
+            if run == "grid2im" { "t/sg2im/model.safetensors" } else { "layout.safetensors" };
+        desk.write(&format!("t/{run}/model.safetensors"), desk.read(model));
+    }
+    let lpips = Lpips::open(&gpu, &write_alexnet(&desk, 1.0)[0], None)?;
+    let mut histogram = Histogram(&count);
+    let scorer = PictureScorer::new(&mut histogram, &data, None, &settings(3), &|_, _, _| ())?;
+    let mut judges = Judges { scorer, lpips };
+    let (folder, renderer) = (&desk.path("t"), &desk.path("renderer.safetensors"));
+    let table = Table { gpu: &gpu, folder, renderer, data: &data, training: &training, size: SIZE };
+    let mut score = || {
+        count.set(0);
+        let rows = ROWS.iter().map(|row| table.score(row, &mut judges).unwrap());
+        (rows.collect::<Vec<_>>(), count.get())
+    };
+
+    let (rows, pictures) = score();
+    assert_eq!(pictures, 3 * ROWS.len());
+    assert_eq!(rows[0]["relation_score"], 1.0);
+    assert!(rows[1]["coverage"] == rows[2]["coverage"] && rows[1]["fid"] != rows[2]["fid"]);
+    assert_eq!(score().1, 0);
+    desk.write("t/paper/model.safetensors", desk.read("t/sg2im/model.safetensors"));
+    let (changed, pictures) = score();
+    assert_eq!((pictures, &changed[5]), (3, &rows[2]));
+
+    let text = table.markdown(&rows, &judges);
+    let line = format!("| COLoR | {:.3} |", rows[5]["coverage"]);
+    assert!(text.contains(&line) && text.contains("3 pictures") && text.contains("a histogram"));
+    assert!(side_by_side(&table)?.height() > 96 * ROWS.len() as u32);
+    desk.refuses("table --recipes none", "cannot read none");
+    desk.refuses("table --renderer layout.safetensors", "where a renderer is needed");
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sceneloom::data::{self, Augment, Dataset, Format, Need, Options};
 
 /// Changes to [`Options`]. What is not given stays as it is.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Data")]
 pub struct DataOptions {
     /// The format to read, in a folder that holds several
@@ -89,7 +89,7 @@ impl DataOptions {
 }
 
 /// The [`Options`] that say what a label map's values mean.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct LegendOptions {
     /// What to add to a label map's value to get the category id [default: by format]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
@@ -111,7 +111,7 @@ impl LegendOptions {
 }
 
 /// Changes to an [`Augment`]. What is not given stays as it is.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Augmentation")]
 pub struct AugmentOptions {
     /// Mirror half of the samples

@@ -1,26 +1,32 @@
 //! `sceneloom eval`: a model's scores, beside those of the true layouts.
 
+mod judges;
 mod pictures;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use sceneloom::comparison::Contender;
 use sceneloom::data::{Need, Options};
-use sceneloom::eval::{LayoutReport, PictureReport, evaluate_layouts};
-use sceneloom::models::LayoutModel;
+use sceneloom::eval::{LayoutReport, PictureReport};
 
-use self::pictures::PictureOptions;
+pub use self::judges::JudgeOptions;
+pub use self::pictures::ensure_paintable;
 use crate::Device;
 use crate::data_options::{DataOptions, open_split};
 
 #[derive(clap::Args)]
+#[command(mut_group("JudgeOptions", |group| group.requires("renderer")))]
 pub struct Arguments {
     /// The data set's folder [default: the built-in scenes]
     data: Option<PathBuf>,
-    /// The layout model: a bundled name or a file
+    /// The layout model or baseline: a bundled name or a file
     #[arg(long, value_name = "M", default_value = "outdoor")]
     model: PathBuf,
+    /// Also score the pictures of this renderer: a bundled name or a file
+    #[arg(long, value_name = "R")]
+    renderer: Option<PathBuf>,
     /// The split to score
     #[arg(long, value_name = "S", default_value = "val")]
     split: String,
@@ -28,7 +34,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    pictures: PictureOptions,
+    judges: JudgeOptions,
     #[command(flatten)]
     options: DataOptions,
 }
@@ -42,11 +48,12 @@ struct Report {
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let model = LayoutModel::open(&arguments.model)?;
-    let (size, options) = (model.architecture.size, arguments.options.apply(Options::default()));
+    let model = Contender::open(&arguments.model)?;
+    let (size, options) = (model.size(), arguments.options.apply(Options::default()));
     let open = |split| open_split(arguments.data.as_deref(), split, size, &options, Need::Scenes);
     let data = open(&arguments.split)?;
-    if let Some(class) = data.summary().classes.keys().find(|c| model.vocabulary.find(c).is_err()) {
+    if let Some(class) = data.summary().classes.keys().find(|c| model.vocabulary().find(c).is_err())
+    {
         let source =
             if arguments.data.is_some() { "the data has" } else { "the built-in scenes have" };
         bail!(
@@ -60,7 +67,8 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let gpu = device.open()?;
     // Pictures come first, so that a mistake in their options shows at once.
     let pictures = pictures::score(&arguments, &options, &gpu, &model)?;
-    let layouts = evaluate_layouts(&gpu, model, &data, training.as_ref(), usize::MAX)
+    let layouts = model
+        .evaluate_layouts(&gpu, &data, training.as_ref())
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;
 
     let mut out = io::stdout();

@@ -8,6 +8,7 @@ mod generate;
 mod import;
 mod inspect;
 mod render;
+mod table;
 mod train;
 
 use std::io;
@@ -46,11 +47,13 @@ enum Command {
     Render(render::Arguments),
     /// Train a layout model or a renderer
     Train(train::Arguments),
-    /// Score a layout model on a data set
+    /// Score a model's layouts and pictures on a data set
     Eval(eval::Arguments),
+    /// Train and score COLoR, its ablations and its baselines, as in the paper's table
+    Table(table::Arguments),
     /// Show what a data set holds, and what a model will see of it
     Inspect(inspect::Arguments),
-    /// Turn a SPADE generator's PyTorch checkpoint into a renderer
+    /// Turn a PyTorch checkpoint of SPADE or sg2im into a model file
     Import(import::Arguments),
     /// Time the kernels and the models
     Bench(bench::Arguments),
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
         Command::Render(arguments) => render::run(arguments, &device),
         Command::Train(arguments) => train::run(arguments, &device),
         Command::Eval(arguments) => eval::run(arguments, &device),
+        Command::Table(arguments) => table::run(arguments, &device),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Bench(arguments) => bench::run(arguments, &device),

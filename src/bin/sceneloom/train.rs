@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::bail;
-use family::{Family, Kind};
+use family::Family;
+pub use family::Kind;
 use sceneloom::autograd::Precision;
 use sceneloom::data::{Need, Options};
 use sceneloom::gpu::Gpu;
 use sceneloom::models::{Architecture, Model};
-use sceneloom::train::{Checkpoint, Job, Recipe, Run, Settings, Splits, Start, Team};
+use sceneloom::train::{Checkpoint, Job, Recipe, Run, Settings, Splits, Start, Team, kind_of_run};
 
 use crate::Device;
 use crate::data_options::{AugmentOptions, DataOptions, open_split};
@@ -80,20 +81,56 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
 }
 
 /// Starts or resumes the run that `arguments` describe, and shows its progress.
-pub fn train(arguments: &Arguments, device: &Device, team: Team) -> anyhow::Result<Ending> {
+fn train(arguments: &Arguments, device: &Device, team: Team) -> anyhow::Result<Ending> {
     let family = Family::choose(arguments)?;
     (family.train)(arguments, device, team, family.need)
 }
 
+/// A run that another command asks for.
+pub struct RunOptions {
+    pub kind: Kind,
+    pub data: Option<PathBuf>,
+    pub recipe: PathBuf,
+    pub size: usize,
+    pub steps: usize,
+    pub out: PathBuf,
+    pub options: DataOptions,
+}
+
+impl RunOptions {
+    /// Starts the run, or resumes it if its folder holds one, and gives the finished model's file.
+    pub fn finish(self, device: &Device) -> anyhow::Result<PathBuf> {
+        let arguments = Arguments {
+            kind: self.kind,
+            data: self.data,
+            recipe: Some(self.recipe),
+            size: Some(self.size),
+            steps: Some(self.steps),
+            batch: None,
+            accumulate: None,
+            seed: None,
+            precision: None,
+            init: None,
+            checkpoint_every: None,
+            resume: kind_of_run(&self.out).is_some(),
+            out: Some(self.out),
+            timeout: NonZeroU64::MAX,
+            options: self.options,
+            augment: AugmentOptions::default(),
+        };
+        train(&arguments, device, Team::ALONE)?.model()
+    }
+}
+
 /// How a run ended, short of an error.
-pub enum Ending {
+enum Ending {
     Finished { model: PathBuf },
     Interrupted { step: usize },
 }
 
 impl Ending {
     /// The finished model's file.
-    pub fn model(self) -> anyhow::Result<PathBuf> {
+    fn model(self) -> anyhow::Result<PathBuf> {
         match self {
             Self::Finished { model } => Ok(model),
             Self::Interrupted { step } => {

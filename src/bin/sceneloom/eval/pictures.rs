@@ -1,49 +1,21 @@
 //! The part of `sceneloom eval` that scores pictures.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
-use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sceneloom::Error;
-use sceneloom::data::{Need, Options};
-use sceneloom::eval::{
-    Inception, Lpips, PictureReport, PictureScorer, PictureScores, PictureSettings, Pretrained,
-    References, evaluate_pictures,
-};
+use sceneloom::comparison::Contender;
+use sceneloom::data::{Dataset, Need, Options};
+use sceneloom::eval::{PictureReport, PictureScores, References, evaluate_pictures};
 use sceneloom::gpu::Gpu;
-use sceneloom::models::{LayoutModel, Renderer};
+use sceneloom::models::{Painter, Renderer};
 
 use super::Arguments;
 use crate::data_options::open_split;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Pictures")]
-pub struct PictureOptions {
-    /// Also score the pictures of this renderer: a bundled name or a file
-    #[arg(long, value_name = "R")]
-    renderer: Option<PathBuf>,
-    /// Inception-v3 for FID and KID: pytorch-fid's or torchvision's [default: download
-    /// timm/inception_v3.tv_in1k]
-    #[arg(long, value_name = "FILE", requires = "renderer")]
-    inception: Option<PathBuf>,
-    /// torchvision's AlexNet or VGG-16, for diversity [default: download timm/vgg16.tv_in1k]
-    #[arg(long, value_name = "FILE", requires = "renderer")]
-    lpips_backbone: Option<PathBuf>,
-    /// LPIPS's alex.pth or vgg.pth [default: none, which leaves diversity uncalibrated]
-    #[arg(long, value_name = "FILE", requires = "renderer")]
-    lpips_heads: Option<PathBuf>,
-    /// Score the pictures of the first N scenes only
-    #[arg(long, value_name = "N", requires = "renderer", value_parser = two_or_more())]
-    pictures: Option<usize>,
-    /// The most training photos that KID compares with
-    #[arg(long, value_name = "N", requires = "renderer", value_parser = two_or_more())]
-    #[arg(default_value_t = PictureSettings::TRAINING_PHOTOS)]
-    training_photos: usize,
-}
-
-fn two_or_more() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(2..)
+pub fn ensure_paintable(renderer: &Renderer, data: &Dataset) -> Result<(), Error> {
+    let mut classes = data.summary().classes.keys();
+    let unknown = classes.find(|class| renderer.vocabulary().find(class).is_err());
+    unknown.map_or(Ok(()), |class| Err(Error::Unpaintable(class.clone())))
 }
 
 /// Scores pictures, if a renderer was named. Whatever is quick to refuse comes before a download.
@@ -51,10 +23,9 @@ pub fn score(
     arguments: &Arguments,
     options: &Options,
     gpu: &Gpu,
-    model: &LayoutModel,
+    model: &Contender,
 ) -> anyhow::Result<Option<PictureReport>> {
-    let wanted = &arguments.pictures;
-    let Some(renderer) = &wanted.renderer else { return Ok(None) };
+    let Some(renderer) = &arguments.renderer else { return Ok(None) };
     let renderer = Renderer::open(renderer)?;
     let size = match &renderer {
         Renderer::Small(model) => model.architecture.size,
@@ -62,46 +33,16 @@ pub fn score(
     };
     let open = |split| open_split(arguments.data.as_deref(), split, size, options, Need::Pictures);
     let data = open(&arguments.split)?;
-    let mut classes = data.summary().classes.keys();
-    if let Some(class) = classes.find(|class| renderer.vocabulary().find(class).is_err()) {
-        return Err(Error::Unpaintable(class.clone()).into());
-    }
+    ensure_paintable(&renderer, &data)?;
     let training = open("train").inspect_err(|error| eprintln!("warning: no KID: {error}")).ok();
 
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} {eta}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let progress = |task: &str, done: usize, total: usize| {
-        if bar.message() != task {
-            bar.reset();
-            bar.set_message(task.to_owned());
-        }
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    };
-    let weights = |file: &Option<PathBuf>, name| match file {
-        Some(file) => Ok(Pretrained::file(file)),
-        None => Pretrained::download(name, &progress),
-    };
-    for file in
-        [&wanted.inception, &wanted.lpips_backbone, &wanted.lpips_heads].into_iter().flatten()
-    {
-        std::fs::metadata(file).map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
-    }
-    let heads = wanted.lpips_heads.as_ref().map(Pretrained::file);
-    let backbone = weights(&wanted.lpips_backbone, Pretrained::VGG_16)?;
-    let mut lpips = Lpips::open(gpu, &backbone, heads.as_ref())?;
-    lpips.check_side(size)?;
-    let mut inception = Inception::open(gpu, &weights(&wanted.inception, Pretrained::INCEPTION)?)?;
-
-    let settings = PictureSettings {
-        size,
-        scenes: wanted.pictures.unwrap_or(usize::MAX),
-        training_photos: wanted.training_photos,
-        cache: options.cache.as_ref().map(|folder| folder.join("features")),
-    };
-    let mut scorer =
-        PictureScorer::new(&mut inception, &data, training.as_ref(), &settings, &progress)?;
-    Ok(Some(evaluate_pictures(gpu, model.clone(), renderer, &mut scorer, &mut lpips)?))
+    let weights = arguments.judges.weights()?;
+    let report = weights.judge(gpu, &data, training.as_ref(), size, options, |judges| {
+        let mut painter = Painter::new(gpu, renderer.clone())?;
+        let draw = model.clone().on(gpu, Some(renderer))?;
+        Ok(evaluate_pictures(model.vocabulary(), draw, &mut painter, judges)?)
+    });
+    report.map(Some)
 }
 
 pub fn write_table(out: &mut impl Write, report: &PictureReport) -> io::Result<()> {

@@ -1,7 +1,8 @@
 //! `sceneloom generate`: graphs in, layouts and pictures out.
 
 mod animation;
-mod output;
+mod engine;
+pub mod output;
 mod steer;
 
 use std::collections::BTreeSet;
@@ -11,11 +12,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
-use sceneloom::models::{LayoutModel, Renderer};
+use sceneloom::comparison::Contender;
+use sceneloom::models::Renderer;
 use sceneloom::scene::{Export, Exporter, Prompt, Steering, Vocabulary};
 use sceneloom::{Error, Generator, Sample};
 
 use crate::Device;
+use engine::Engine;
 pub use output::save;
 use output::{Origin, Output, Request};
 
@@ -33,7 +36,7 @@ pub struct Arguments {
     /// A graph such as "sky above sea, boat inside sea", or a file of graphs as text or sg2im's JSON
     #[arg(required_unless_present = "from")]
     graph: Option<String>,
-    /// The layout model: a bundled name or a file
+    /// The layout model or baseline: a bundled name or a file
     #[arg(long, value_name = "M", default_value = "outdoor")]
     model: PathBuf,
     /// The renderer: a bundled name or a file [default: outdoor]
@@ -75,8 +78,8 @@ pub fn up_to(most: u64) -> RangedU64ValueParser<usize> {
 }
 
 pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let model = LayoutModel::open(&arguments.model)?;
-    let vocabulary = &model.vocabulary.clone();
+    let model = Contender::open(&arguments.model)?;
+    let vocabulary = &model.vocabulary().clone();
     let earlier = arguments.steer.earlier(vocabulary)?;
     let steerings = read_steerings(&arguments, earlier.as_ref(), vocabulary)?;
     let size = arguments.size.or(earlier.as_ref().map(|earlier| earlier.layout.size));
@@ -93,9 +96,8 @@ pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let classes: BTreeSet<usize> = objects.copied().collect();
     warn_of_doubtful_input(&steerings, &classes, &model);
     warn_of_lossy_exports(&arguments.export, &classes, vocabulary);
-    let renderer = choose_renderer(&arguments, &classes, vocabulary)?;
-    let mut generator = Generator::new(&device.open()?, model, renderer)?;
-    (generator.tries, generator.size) = (arguments.tries, size);
+    let renderer = choose_renderer(&arguments, &classes, &model)?;
+    let mut engine = Engine::new(&arguments, device, model, renderer, &steerings, size)?;
 
     let (seed, samples) = (arguments.seed, arguments.samples as u64);
     let (style_seed, earlier_style) = (arguments.style_seed, earlier.and_then(|e| e.style));
@@ -116,14 +118,14 @@ pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let mut output = Output::new(arguments.out, &arguments.export, vocabulary);
     let together = size.map_or(CHUNK, |size| (CHUNK_PIXELS / size.pow(2)).clamp(1, CHUNK));
     while let chunk @ [_, ..] = &requests.by_ref().take(together).collect::<Vec<_>>()[..] {
-        let results = generate(&mut generator, chunk)?;
+        let results = engine.generate(chunk)?;
         let paths = output.write(chunk, &results)?;
         for ((request, sample), mut path) in chunk.iter().zip(&results).zip(paths) {
-            if animates {
+            if animates && let Engine::Steered(generator) = &mut engine {
                 path = output.path(request, "gif");
                 output::write(
                     &path,
-                    &arguments.animation.gif(&mut generator, request, &sample.layout)?,
+                    &arguments.animation.gif(generator, request, &sample.layout)?,
                 )?;
             }
             bar.suspend(|| {
@@ -154,24 +156,17 @@ fn read_steerings(
     prompts.into_iter().enumerate().map(steering).collect()
 }
 
-fn generate(generator: &mut Generator, requests: &[Request]) -> sceneloom::Result<Vec<Sample>> {
-    let draws: Vec<_> = requests.iter().map(|r| (r.steering, r.origin.key())).collect();
-    let layouts = generator.layouts(&draws)?.into_iter().zip(requests);
-    layouts
-        .map(|(layout, r)| Ok(Sample { picture: generator.paint(&layout, r.style.key())?, layout }))
-        .collect()
-}
-
 fn choose_renderer(
     arguments: &Arguments,
     classes: &BTreeSet<usize>,
-    vocabulary: &Vocabulary,
+    model: &Contender,
 ) -> anyhow::Result<Option<Renderer>> {
-    if arguments.no_image {
+    let paints_itself = matches!(model, Contender::Baseline(_)) && arguments.renderer.is_none();
+    if arguments.no_image || paints_itself {
         return Ok(None);
     }
     let renderer = Renderer::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
-    let mut names = classes.iter().map(|&class| vocabulary.name(class));
+    let mut names = classes.iter().map(|&class| model.vocabulary().name(class));
     match names.find(|name| renderer.vocabulary().find(name).is_err()) {
         None => Ok(Some(renderer)),
         Some(name) if arguments.renderer.is_some() => Err(Error::Unpaintable(name.into()).into()),
@@ -185,15 +180,15 @@ fn choose_renderer(
     }
 }
 
-fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &LayoutModel) {
+fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &Contender) {
     for (number, steering) in steerings.iter().enumerate() {
-        for contradiction in steering.prompt().graph().contradictions(&model.vocabulary) {
+        for contradiction in steering.prompt().graph().contradictions(model.vocabulary()) {
             eprintln!("warning: graph {number}: {contradiction}");
         }
     }
     for &class in classes {
-        if let Some(count) = model.class_counts.get(class).filter(|&&count| count < RARE) {
-            let name = model.vocabulary.name(class);
+        if let Some(count) = model.class_counts().get(class).filter(|&&count| count < RARE) {
+            let name = model.vocabulary().name(class);
             eprintln!(
                 "warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong"
             );

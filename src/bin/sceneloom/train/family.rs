@@ -55,7 +55,7 @@ pub fn recipe_help() -> String {
 
 /// The recipes of one type.
 #[derive(Clone, Copy)]
-pub struct Family {
+pub(super) struct Family {
     pub need: Need,
     pub train: fn(&Arguments, &Device, Team, Need) -> anyhow::Result<Ending>,
     built_in: &'static [(&'static str, &'static str)],
