@@ -1,6 +1,7 @@
 //! One compiled training step.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use super::step::{Step, advise_on_batch};
 use super::{Recipe, Settings, Team};
@@ -59,9 +60,26 @@ struct Side {
 /// The end of a step that has several batches.
 struct Split {
     update: Program,
+    gpu: Gpu,
     team: Team,
     /// This process's batches since the last update.
     collected: usize,
+    /// How long each recent exchange took.
+    exchanges: Vec<Duration>,
+}
+
+impl Split {
+    /// Sums what the team's processes have collected.
+    fn exchange(&mut self, sides: &[Side]) -> Result<()> {
+        // The time for the slowest GPU to finish is not the exchange's.
+        self.gpu.wait()?;
+        self.team.meet();
+        let start = Instant::now();
+        let mut totals = sides.iter().filter_map(|side| side.adam.total());
+        totals.try_for_each(|total| self.team.sum(total))?;
+        self.exchanges.push(start.elapsed());
+        Ok(())
+    }
 }
 
 impl<R: Recipe> Trainer<R> {
@@ -89,7 +107,13 @@ impl<R: Recipe> Trainer<R> {
         let Step { tape, update_tape, adams, inputs, losses, rate_ports } = step;
         let program = tape.compile_with(gpu, options)?;
         let update = update_tape.map(|tape| tape.compile_with(gpu, options)).transpose()?;
-        let split = update.map(|update| Split { update, team: Team::ALONE, collected: 0 });
+        let split = update.map(|update| Split {
+            update,
+            gpu: gpu.clone(),
+            team: Team::ALONE,
+            collected: 0,
+            exchanges: Vec::new(),
+        });
 
         let rates =
             rate_ports.into_iter().zip([schedule.generator_rate, schedule.discriminator_rate]);
@@ -123,15 +147,17 @@ impl<R: Recipe> Trainer<R> {
         self.program.feed(&self.inputs, &batch.0)?;
         let last_program = match &mut self.split {
             None => &mut self.program,
-            Some(Split { update, team, collected }) => {
+            Some(split) => {
                 self.program.run()?;
-                *collected = (*collected + 1) % team.batches(schedule.accumulate)?.len();
-                if *collected > 0 {
+                let own = split.team.batches(schedule.accumulate)?.len();
+                split.collected = (split.collected + 1) % own;
+                if split.collected > 0 {
                     return Ok(());
                 }
-                let mut totals = self.sides.iter().filter_map(|side| side.adam.total());
-                totals.try_for_each(|total| team.sum(total))?;
-                update
+                if split.team.size() > 1 {
+                    split.exchange(&self.sides)?;
+                }
+                &mut split.update
             }
         };
         for &Side { rate: (port, rate), .. } in &self.sides {
@@ -153,7 +179,14 @@ impl<R: Recipe> Trainer<R> {
         Ok(self.sides[0].adam.skipped_steps()?)
     }
 
-    /// The same for the generator and for the discriminator.
+    /// The median time that a step has spent on the team's gradients, since the last call.
+    pub(super) fn take_exchange_time(&mut self) -> Option<Duration> {
+        let mut times = std::mem::take(&mut self.split.as_mut()?.exchanges);
+        times.sort();
+        times.get(times.len() / 2).copied()
+    }
+
+    /// The skipped steps of the generator and of the discriminator.
     pub(super) fn skipped_by_side(&self) -> Result<[usize; 2]> {
         Ok([self.skipped_steps()?, self.sides[1].adam.skipped_steps()?])
     }

@@ -44,8 +44,8 @@ mod two_ranks {
     }
 
     /// Starts a run, and gives the process id of its second rank once it has saved.
-    fn endless(desk: &Desk, options: &str) -> (Endless, u32) {
-        let line = format!("{TRAIN_RENDERER} data {ENDLESSLY} {options} --out run");
+    fn endless(desk: &Desk) -> (Endless, u32) {
+        let line = format!("{TRAIN_RENDERER} data {ENDLESSLY} --out run");
         let mut job = Endless::spawn(mpirun(desk, [&line; 2]));
         job.wait_for("step 3,");
         (job, String::from_utf8(desk.read("1.pid")).unwrap().trim().parse().unwrap())
@@ -62,12 +62,13 @@ mod two_ranks {
         }
         desk.run(&format!("{TRAIN_RENDERER} data --accumulate 2 --steps 6 --out whole"));
         assert_same_as_whole(&desk);
+        assert_eq!(desk.curve("run", "exchange_ms").len(), 2);
     }
 
     #[test]
     fn stop_together_when_one_is_told_to_and_one_process_can_go_on() {
         let desk = with_stripes();
-        let (mut job, second) = endless(&desk, "");
+        let (mut job, second) = endless(&desk);
         signal("TERM", second);
         job.wait_for("go on with --resume");
         assert!(!job.process.wait().unwrap().success());
@@ -75,14 +76,22 @@ mod two_ranks {
     }
 
     #[test]
-    fn end_when_one_dies_or_freezes() {
-        for (fate, options, code) in [("KILL", "", 137), ("STOP", "--timeout 15", 124)] {
-            let desk = with_stripes();
-            let (mut job, second) = endless(&desk, options);
-            signal(fate, second);
-            assert_eq!(job.process.wait().unwrap().code(), Some(code));
-            assert!(saved_step(&desk) >= 3);
-        }
+    fn end_when_one_dies() {
+        let desk = with_stripes();
+        let (mut job, second) = endless(&desk);
+        signal("KILL", second);
+        assert_eq!(job.process.wait().unwrap().code(), Some(137));
+        assert!(saved_step(&desk) >= 3);
+    }
+
+    #[test]
+    fn end_when_one_hangs() {
+        let desk = with_stripes();
+        // Nothing ever writes to this pipe, so the rank that reads it never answers.
+        assert!(Command::new("mkfifo").arg(desk.path("stuck.toml")).status().unwrap().success());
+        let waits = format!("{TRAIN_RENDERER} data --timeout 1");
+        let output = mpirun(&desk, [&waits, "train renderer --recipe stuck.toml"]).output();
+        assert_eq!(output.unwrap().status.code(), Some(124));
     }
 
     #[test]

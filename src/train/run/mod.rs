@@ -231,6 +231,8 @@ impl<R: Recipe> Run<R> {
         let mut losses = self.trainer.losses()?;
         let counts = ["skipped", "judge_skipped"].into_iter().zip(*skipped).filter(|c| c.1 > 0);
         losses.extend(counts.map(|(name, count)| (name.to_owned(), count as f64)));
+        let exchange = self.trainer.take_exchange_time();
+        losses.extend(exchange.map(|time| ("exchange_ms".into(), 1e3 * time.as_secs_f64())));
         if let Some(folder) = &mut self.folder {
             folder.log.add(self.step, "training", &losses)?;
         }

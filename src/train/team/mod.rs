@@ -99,10 +99,13 @@ impl Team {
 
     /// Replaces a storage with its sum over all processes.
     pub(super) fn sum(self, storage: &Storage) -> Result<()> {
-        if self.size > 1 {
-            storage.overwrite(&transport::sum(&storage.read()?, self.patience));
-        }
+        storage.overwrite(&transport::sum(&storage.read()?, self.patience));
         Ok(())
+    }
+
+    /// Waits until every process has come this far.
+    pub(super) fn meet(self) {
+        self.max(0);
     }
 
     /// Whether any process says yes.
