@@ -6,6 +6,7 @@ use std::path::Path;
 use half::{bf16, f16};
 use pytorch_reader::{DType, PytorchReader, Tensor};
 
+use super::defaultdict::read_past;
 use crate::nn::Array;
 
 /// What is wrong with a checkpoint. The caller adds the file's name.
@@ -16,7 +17,7 @@ pub(crate) struct Checkpoint(BTreeMap<String, Tensor>);
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Self> {
         std::fs::metadata(path).map_err(|error| error.to_string())?;
-        let reader = PytorchReader::new(path).map_err(damaged)?;
+        let reader = read_past(path, |path| PytorchReader::new(path)).map_err(damaged)?;
         Ok(Self(reader.into_tensors().into_iter().collect()))
     }
 

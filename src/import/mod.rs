@@ -4,6 +4,7 @@
 
 pub(crate) mod checkpoint;
 mod coco_stuff;
+mod defaultdict;
 mod sg2im;
 mod sg2im_settings;
 mod spade;

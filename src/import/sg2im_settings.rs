@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::checkpoint::Result;
 use super::coco_stuff;
+use super::defaultdict::read_past;
 use crate::scene::{Class, Relation, Vocabulary};
 
 /// sg2im's `model_kwargs`. A bare state dict has none of them.
@@ -44,7 +45,7 @@ impl Settings {
         struct Saved {
             model_kwargs: Option<Settings>,
         }
-        let saved: Saved = PytorchReader::load_config(path, None)
+        let saved: Saved = read_past(path, |path| PytorchReader::load_config(path, None))
             .map_err(|error| format!("its `model_kwargs` are not sg2im's ({error})"))?;
         let settings = saved.model_kwargs.unwrap_or_default();
         settings.ensure_supported().map(|()| settings)

@@ -100,6 +100,16 @@ fn the_built_in_recipes_open_and_mistakes_in_a_file_are_named() {
 }
 
 #[test]
+fn scenes_without_photos_are_refused() -> Outcome {
+    let (desk, settings) = (Desk::new(), Settings::<BaselineRecipe>::open("sg2im-narrow")?);
+    desk.write_stripes("train", &[3, 4], &[]);
+    let data = Dataset::open(&desk.path("data"), "train", 32, &settings.data)?;
+    let refusal = settings.batch(&data, 0).err().unwrap().to_string();
+    assert!(refusal.contains("photo"), "{refusal}");
+    Ok(())
+}
+
+#[test]
 fn an_import_paints_what_pytorch_does() -> Outcome {
     let desk = Desk::new();
     let summary = desk.run("import sg2im-zip.pt --out model").stderr;
@@ -114,6 +124,11 @@ fn an_import_paints_what_pytorch_does() -> Outcome {
         let picture = sampler.sample(&[(&graph, NoiseKey::new(0))])?[0].picture();
         assert_eq!(picture.dimensions(), expected.dimensions());
         assert!(picture.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) <= 1), "{file}");
+
+        let crowd = Graph { objects: vec![0; Graph::MAX_OBJECTS], edges: Vec::new() };
+        assert_eq!(sampler.sample(&[(&crowd, NoiseKey::new(0))])?[0].soft.planes().count(), 64);
+        let unknown = Graph { objects: vec![4], edges: Vec::new() };
+        assert!(sampler.sample(&[(&unknown, NoiseKey::new(0))]).is_err());
     }
     Ok(())
 }
