@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coordinates::coordinates;
 use super::model::{ensure_size, ensure_widths};
-use super::{Architecture, Capacity, GraphInputs};
+use super::{Architecture, Capacity, GraphInputs, Norms};
 use crate::autograd::{Convolution, Indices, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
@@ -74,7 +74,7 @@ impl Architecture for LayoutArchitecture {
 
     fn declare_weights(&self, net: &Scope, classes: usize) {
         let capacity = Capacity { graphs: 1, objects: 1, edges: 1 };
-        self.layouts(net, &GraphInputs::new(net.tape(), capacity, self), classes);
+        self.layouts(net, &GraphInputs::new(net.tape(), capacity, self), classes, Norms::Layers);
     }
 }
 
@@ -93,6 +93,7 @@ impl LayoutArchitecture {
         net: &Scope<'t>,
         graph: &GraphInputs<'t>,
         classes: usize,
+        norms: Norms,
     ) -> Tensor<'t> {
         let noise = graph.node_keys.noise(0, 1, 1, self.noise);
         let nodes = self.graph_network(&net.at("graph"), graph, classes, noise);
@@ -105,7 +106,10 @@ impl LayoutArchitecture {
                 0 => stem(&net, x, noise.gather(graph.object_nodes), width),
                 _ => self.double(&net, x, width),
             };
-            let q = net.at("norm").batch_norm(enlarged).relu();
+            let q = match norms {
+                Norms::Layers => net.at("norm").batch_norm(enlarged).relu(),
+                Norms::Folded => (enlarged + net.at("norm").bias(width)).relu(),
+            };
             x = pair_layer(&net, q, graph, graph.partners[block % graph.partners.len()]).relu();
         }
 

@@ -1,6 +1,7 @@
 //! Running a layout model.
 
-use super::{Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, NoiseKey};
+use super::layout_folding::fold_norms;
+use super::{Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, NoiseKey, Norms};
 use crate::autograd::{IndexPort, Port, Precision, Tape};
 use crate::error::Result;
 use crate::gpu::{Gpu, Program};
@@ -34,7 +35,7 @@ impl LayoutSampler {
     pub fn new(gpu: &Gpu, model: LayoutModel) -> Result<Self> {
         let LayoutModel { architecture, vocabulary, arrays, .. } = model;
         super::Architecture::validate(&architecture)?;
-        let weights = Weights::loaded(arrays);
+        let weights = Weights::loaded(fold_norms(arrays));
         Ok(Self {
             gpu: gpu.clone(),
             architecture,
@@ -84,7 +85,8 @@ impl LayoutSampler {
         let tape = Tape::new();
         let inputs = GraphInputs::new(&tape, capacity, &self.architecture);
         let net = self.weights.scope(&tape, Mode::Inference);
-        let layouts = self.architecture.layouts(&net, &inputs, self.vocabulary.len()).port();
+        let layouts =
+            self.architecture.layouts(&net, &inputs, self.vocabulary.len(), Norms::Folded).port();
         Ok(Runner {
             program: tape.compile(&self.gpu, Precision::Full)?,
             inputs: inputs.ports(),

@@ -8,6 +8,7 @@ mod coordinates;
 pub(crate) mod graph_batch;
 pub(crate) mod graph_network;
 mod label_map;
+mod layout_folding;
 mod layout_network;
 mod layout_sampler;
 pub(crate) mod model;
@@ -35,6 +36,7 @@ pub(crate) mod vgg;
 
 pub(crate) use graph_batch::{Capacity, GraphBatch, GraphInputs};
 pub use label_map::LabelMap;
+pub(crate) use layout_folding::Norms;
 pub use layout_network::{LayoutArchitecture, Output};
 pub use layout_sampler::LayoutSampler;
 pub use model::{Architecture, LayoutModel, Model, RendererModel};

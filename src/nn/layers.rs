@@ -131,7 +131,7 @@ impl<'t> Scope<'t> {
         })
     }
 
-    fn bias(&self, channels: usize) -> Tensor<'t> {
+    pub(crate) fn bias(&self, channels: usize) -> Tensor<'t> {
         self.parameter("bias", Shape::vectors(1, channels), Init::Zero)
     }
 

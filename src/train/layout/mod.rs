@@ -18,6 +18,7 @@ use crate::gpu::Gpu;
 use crate::models::pair_discriminator::Pairs;
 use crate::models::{
     Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
+    Norms,
 };
 use crate::scene::Graph;
 
@@ -113,7 +114,7 @@ impl Recipe for LayoutRecipe {
         let twins = tape.indices(objects, 1, 1);
 
         let real = owners.masks(selectors);
-        let fake = generator.layouts(&networks.generator, &graph, classes);
+        let fake = generator.layouts(&networks.generator, &graph, classes, Norms::Layers);
         let [on_real, on_fake] = discriminator.judge(&networks.discriminator, [real, fake], pairs);
         let fake_relation = on_fake.relation.cross_entropy(relations);
         let boxes = [real, fake].map(|layouts| layouts.soft_box());
