@@ -217,17 +217,13 @@ fn start_hub(file: Vec<u8>) -> String {
         for mut stream in listener.incoming().map(std::io::Result::unwrap) {
             let lines = BufReader::new(&stream).lines().map(std::io::Result::unwrap);
             let request: String = lines.take_while(|line| !line.is_empty()).collect();
-            let (status, body) = match offered && request.contains(Pretrained::VGG_16) {
-                true if request.contains("bytes=0-0") => (206, &file[..1]),
-                true => (206, &file[..]),
-                false => (404, &[][..]),
-            };
-            offered &= body.len() < file.len();
-            let (length, total) = (body.len(), file.len());
+            let is_found = offered && request.contains(Pretrained::VGG_16);
+            let (status, length) = if is_found { (200, file.len()) } else { (404, 0) };
+            let body = if request.starts_with("GET") { &file[..length] } else { &[] };
+            offered &= body.is_empty();
             let head = format!(
                 "HTTP/1.1 {status} -\r\nconnection: close\r\netag: tag\r\nx-repo-commit: commit\r\n\
-                 content-length: {length}\r\ncontent-range: bytes 0-{}/{total}\r\n\r\n",
-                length.saturating_sub(1)
+                 content-length: {length}\r\n\r\n"
             );
             stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
         }
