@@ -15,6 +15,7 @@ mod generate;
 mod inspect;
 mod metrics;
 mod parallel;
+mod program;
 mod real_data;
 mod render;
 mod reports;

@@ -1,6 +1,7 @@
 //! The command line: arguments, progress and messages.
 
 mod bench;
+mod completions;
 mod data_options;
 mod devices;
 mod eval;
@@ -8,6 +9,7 @@ mod generate;
 mod import;
 mod inspect;
 mod render;
+mod studio;
 mod table;
 mod train;
 
@@ -43,6 +45,8 @@ impl Device {
 enum Command {
     /// Turn scene graphs into layouts and pictures
     Generate(generate::Arguments),
+    /// Compose a scene in a window
+    Studio(studio::Arguments),
     /// Paint a label map
     Render(render::Arguments),
     /// Train a layout model or a renderer
@@ -59,12 +63,15 @@ enum Command {
     Bench(bench::Arguments),
     /// List the adapters
     Devices(devices::Arguments),
+    /// Write a shell's completion script
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
     let Arguments { command, device } = Arguments::parse();
     let outcome = match command {
         Command::Generate(arguments) => generate::run(arguments, &device),
+        Command::Studio(arguments) => studio::run(arguments, &device),
         Command::Render(arguments) => render::run(arguments, &device),
         Command::Train(arguments) => train::run(arguments, &device),
         Command::Eval(arguments) => eval::run(arguments, &device),
@@ -73,6 +80,7 @@ fn main() -> ExitCode {
         Command::Import(arguments) => import::run(arguments),
         Command::Bench(arguments) => bench::run(arguments, &device),
         Command::Devices(arguments) => devices::run(arguments, &device),
+        Command::Completions(arguments) => completions::run(arguments),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // A reader such as `head` has simply seen enough.

@@ -145,7 +145,7 @@ pub fn images(sample: &Sample, vocabulary: &Vocabulary) -> Vec<RgbImage> {
 }
 
 /// A folder whose files no earlier run wrote.
-fn new_folder() -> PathBuf {
+pub fn new_folder() -> PathBuf {
     let numbered = (2..).map(|number| PathBuf::from(format!("out-{number}")));
     ["out".into()].into_iter().chain(numbered).find(|folder| !folder.exists()).unwrap_or_default()
 }
