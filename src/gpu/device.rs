@@ -7,7 +7,7 @@ use wgpu::{CooperativeScalarType, Features};
 
 use super::adapter::{self, Seat};
 use super::pipeline::Pipeline;
-use super::{AdapterSummary, Error, Result, SyncCell, Variant};
+use super::{AdapterSummary, Error, Result, SyncCell, Variant, wide};
 
 const MATRIX_FEATURES: Features =
     Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SHADER_F16).union(Features::SUBGROUP);
@@ -86,12 +86,13 @@ impl Gpu {
     /// to its own. None is required.
     ///
     /// They are cooperative matrices (with `f16` and subgroups) where the adapter has a shape that
-    /// the kernels can use, timestamps for [profiles](super::Program::profile), and all of the
-    /// adapter's limits.
+    /// the kernels can use, 64-bit integers on a software driver, timestamps for
+    /// [profiles](super::Program::profile), and all of the adapter's limits.
     pub fn preferred(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         let mut features = adapter.features() & Features::TIMESTAMP_QUERY;
         let usable = matrices(adapter, adapter.features(), &adapter.limits()).is_some();
         features.set(MATRIX_FEATURES, usable);
+        features.set(Features::SHADER_INT64, wide::suits(&adapter.get_info(), adapter.features()));
         wgpu::DeviceDescriptor {
             label: Some("sceneloom"),
             required_features: features,

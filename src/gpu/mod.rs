@@ -22,6 +22,7 @@ mod storage;
 mod sync_cell;
 mod timing;
 mod transfer;
+mod wide;
 
 pub use adapter::{AdapterSummary, adapters};
 pub use device::{Capabilities, Gpu, Matrices};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::reflect::Resource;
-use super::{Error, Gpu, Plan, Result, Variant};
+use super::{Error, Gpu, Plan, Result, Variant, wide};
 
 pub(super) struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
@@ -46,9 +46,11 @@ fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Pipeline> {
     let source = variant.source()?;
     let (_, resources) = variant.reflect(&source)?;
     let label = Some(variant.name());
+    let is_ours = variant.user.is_none();
+    let widens = is_ours && wide::suits(&device.adapter_info(), device.features());
+    let source = if widens { wide::widened(&source) } else { source };
     let descriptor =
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-    let is_ours = variant.user.is_none();
     let module = match is_ours {
         // SAFETY: only the files in `shaders/` come here. Their loops end, their launchers size every
         // buffer from shapes that the tape has checked, and they clamp indices read from buffers.
