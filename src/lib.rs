@@ -2,6 +2,17 @@
 //!
 //! [`Generator`] goes from a graph to a picture. Below it are the [`models`], and below those the
 //! engine, which knows nothing of scenes: [`nn`], [`autograd`] and [`gpu`].
+//!
+//! With `default-features = false` the crate is the engine, inference, steering and exports.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `bundled` | The built-in models |
+//! | `train` | Data, training, scores, the baselines and importing checkpoints |
+//! | `download` | Fetching the metrics' networks. It needs a C compiler |
+//! | `cli`, the default | The program, with the three above |
+//! | `studio` | The program's window |
+//! | `mpi` | Training on several GPUs or machines |
 
 #![warn(missing_docs)]
 
@@ -30,7 +41,7 @@ pub mod scene;
 pub mod train;
 
 pub use error::{Error, Result};
-pub use generator::*;
+pub use generator::{Generator, Sample};
 
 /// Settings under which a property test tries the same cases on every run.
 #[cfg(test)]

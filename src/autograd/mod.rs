@@ -32,7 +32,7 @@ mod texels;
 
 pub use check::{FamilyCheck, check_families};
 pub use lower::Options;
-pub use ops::*;
+pub use ops::{Groups, Statistics, Verdict};
 pub use port::{IndexPort, Port, Reading};
 pub use tape::{Indices, Tape, Tensor};
 pub use texels::TexelPort;

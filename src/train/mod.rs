@@ -25,8 +25,7 @@ pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
 pub use renderer::{RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
-#[allow(unused_imports)]
-pub use spade::*;
+pub use spade::{SpadeLosses, SpadeRecipe};
 pub use team::{Job, Team};
 pub use trainer::{Batch, Trainer};
 pub(crate) use {
@@ -34,5 +33,6 @@ pub(crate) use {
     trainer::{Game, Networks},
 };
 
+pub use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
 pub use crate::models::pair_discriminator::PairDiscriminator;
 pub use crate::models::patch_discriminator::PatchDiscriminator;

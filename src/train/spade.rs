@@ -13,7 +13,7 @@ use super::{Recipe, Settings};
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::gpu::Gpu;
-pub use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
+use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
 use crate::models::spade_encoder::ENCODER;
 use crate::models::spade_layers::{Form, xavier};
 use crate::models::spade_training::{OneHot, fold, unfold};

@@ -72,7 +72,7 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    // All that could fail after hours of training is tried first.
+    // The data and the judges are found first, so that they cannot fail after hours of training.
     if let Some(folder) = &arguments.recipes {
         folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
     }

@@ -57,6 +57,7 @@ impl Recipe for LayoutRecipe {
     const BUILT_IN: &[(&str, &str)] = &[
         ("default", include_str!("../recipes/layout-default.toml")),
         ("paper", include_str!("../recipes/layout-paper.toml")),
+        ("coco", include_str!("../recipes/layout-coco.toml")),
         ("no-discriminator", include_str!("../recipes/layout-no-discriminator.toml")),
         ("no-l1", include_str!("../recipes/layout-no-l1.toml")),
         ("outdoor", include_str!("../recipes/layout-outdoor.toml")),

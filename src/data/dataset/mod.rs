@@ -1,0 +1,194 @@
+//! One split of a data set.
+
+mod sampling;
+
+use std::path::Path;
+
+use image::RgbImage;
+
+use super::augment::Window;
+use super::cache::Cache;
+use super::collect::{Contents, Progress, collect};
+use super::folder::Folder;
+use super::formats::Source;
+use super::packed::PackedLayout;
+use super::photos::PhotoCache;
+use super::procedural::Landscapes;
+use super::segment::check_size;
+use super::splits::Part;
+use super::{Augment, Error, Options, Result, Summary};
+use crate::scene::{Layout, Vocabulary};
+
+/// Scenes are kept at no less than this side, so that crops for small models stay sharp.
+const MIN_STORED_SIZE: usize = 128;
+
+/// A photo with everything that is labelled in it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    /// The labels, small objects included.
+    pub layout: Layout,
+    /// The photo, at the layout's size.
+    pub photo: RgbImage,
+}
+
+/// What a split must have at least one of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// For layout models.
+    Scenes,
+    /// For renderers.
+    Pictures,
+}
+
+/// One split of a data set, which several threads can sample at once.
+///
+/// Its *scenes* are the images and objects that pass the filters, for layout models. Its
+/// *pictures* are all images that have a photo and are not mostly void, for renderers.
+pub struct Dataset {
+    contents: Contents,
+    photos: PhotoCache,
+}
+
+impl Dataset {
+    /// Reads `split` of the data in `folder`, for use at sides of up to `size`.
+    /// The result has at least one scene.
+    pub fn open(folder: &Path, split: &str, size: usize, options: &Options) -> Result<Self> {
+        Self::open_with_progress(folder, split, size, options, Need::Scenes, &|_, _| ())
+    }
+
+    /// As [`open`](Self::open), but the result has at least one of what is needed. It tells
+    /// `progress` how many images are read out of how many.
+    pub fn open_with_progress(
+        folder: &Path,
+        split: &str,
+        size: usize,
+        options: &Options,
+        need: Need,
+        progress: Progress,
+    ) -> Result<Self> {
+        options.validate()?;
+        let size = stored_size(size)?;
+        let folder = Folder::scan(folder)?;
+        let source = Source::find(&folder, split, options)?;
+        let cache = Cache::new(&folder.root, split, size, options, &source.files());
+        if let Some(contents) = cache.as_ref().and_then(Cache::load) {
+            return Self::new(contents, need);
+        }
+        let reader = source.reader(options)?;
+        let mut contents = collect(&*reader, split, source.part, size, options, progress)?;
+        if let Some(Err(error)) = cache.map(|cache| cache.store(&contents)) {
+            contents.summary.warnings.push(format!("the cache was not written: {error}"));
+        }
+        Self::new(contents, need)
+    }
+
+    /// Built-in landscapes with painted photos: 2,000 for `train`, and 200 for any other split.
+    /// The result has at least one scene.
+    pub fn procedural(split: &str, size: usize, options: &Options) -> Result<Self> {
+        options.validate()?;
+        let (reader, size) = (Landscapes::new(split)?, stored_size(size)?);
+        Self::new(collect(&reader, split, Part::Whole, size, options, &|_, _| ())?, Need::Scenes)
+    }
+
+    fn new(contents: Contents, need: Need) -> Result<Self> {
+        let data = Self { photos: PhotoCache::new(contents.pictures.len()), contents };
+        data.ensure(need).map(|()| data)
+    }
+
+    /// Checks that there is at least one of what is needed.
+    pub fn ensure(&self, need: Need) -> Result<()> {
+        match need {
+            Need::Scenes if self.contents.scenes.is_empty() => {
+                Err(Error::NoScenes(Box::new(self.summary().clone())))
+            }
+            Need::Pictures if self.picture_count() == 0 => Err(self.no_picture(0)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The data set's classes, whether or not this split uses them.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.contents.vocabulary
+    }
+
+    /// What was found, kept and left out.
+    pub fn summary(&self) -> &Summary {
+        &self.contents.summary
+    }
+
+    /// The number of scenes.
+    #[expect(clippy::len_without_is_empty, reason = "`ensure` asks that, and says why")]
+    pub fn len(&self) -> usize {
+        self.contents.scenes.len()
+    }
+
+    /// The file name of a scene's image, without its extension.
+    pub fn name(&self, index: usize) -> Option<&str> {
+        self.contents.scenes.get(index).map(|scene| scene.name.as_str())
+    }
+
+    /// A whole scene with its void, for scoring. An object that others hide has no pixels.
+    ///
+    /// # Panics
+    ///
+    /// As a slice does, if `index` is not below [`len`](Self::len).
+    pub fn layout(&self, index: usize, size: usize) -> Layout {
+        self.contents.scenes[index].layout.unpack().resized(size)
+    }
+
+    /// The number of pictures, which is 0 for data without photos.
+    pub fn picture_count(&self) -> usize {
+        self.contents.pictures.len()
+    }
+
+    /// The index of the picture that shows the same image as a scene, if there is one.
+    pub fn picture_of_scene(&self, index: usize) -> Option<usize> {
+        self.contents.scenes.get(index)?.picture
+    }
+
+    /// A whole picture with its void.
+    pub fn picture(&self, index: usize, size: usize) -> Result<Picture> {
+        self.view(index, Window::whole(self.contents.size), size, &Augment::default())
+    }
+
+    fn view(
+        &self,
+        index: usize,
+        window: Window,
+        size: usize,
+        augment: &Augment,
+    ) -> Result<Picture> {
+        let stored = self.contents.pictures.get(index).ok_or_else(|| self.no_picture(index))?;
+        let photo =
+            self.photos.get(index, || stored.photo.load(stored.shape, self.contents.size))?;
+        let layout = window.layout(&unpack(&stored.layout, augment), size);
+        Ok(Picture { layout, photo: window.photo(&photo, size) })
+    }
+
+    fn no_picture(&self, index: usize) -> Error {
+        match self.picture_count() {
+            0 => Error::NoPictures(self.summary().split.clone()),
+            count => Error::PictureOutOfRange { index, count },
+        }
+    }
+}
+
+fn unpack(layout: &PackedLayout, augment: &Augment) -> Layout {
+    if augment.fill_void { layout.unpack_filled() } else { layout.unpack() }
+}
+
+fn stored_size(size: usize) -> Result<usize> {
+    check_size(size).map(|()| size.max(MIN_STORED_SIZE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn filters_that_leave_nothing_name_the_option() {
+        let options = Options { min_objects: 20, max_objects: 30, ..Options::default() };
+        let message = Dataset::procedural("val", 32, &options).err().unwrap().to_string();
+        assert!(message.contains("too few objects in 200 (lower --min-objects"), "{message}");
+    }
+}
