@@ -50,8 +50,10 @@ pub enum Output {
 impl Architecture for LayoutArchitecture {
     const KIND: &str = "layout model";
     #[cfg(feature = "bundled")]
-    const BUNDLED: &[(&str, &[u8])] =
-        &[("outdoor", include_bytes!("../../assets/outdoor-layout.safetensors"))];
+    const BUNDLED: &[(&str, &[u8])] = &[
+        ("outdoor", include_bytes!("../../assets/outdoor-layout.safetensors")),
+        ("coco", include_bytes!("../../assets/coco-layout.safetensors")),
+    ];
 
     fn size(&self) -> usize {
         self.size

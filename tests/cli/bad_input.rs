@@ -39,7 +39,7 @@ fn options_of_generate() {
         ("--pin 'river at 64 64'", "from 0 to 1 or from 0% to 100%"),
         ("--pin 'boat at 0 0'", "--pin: the graph has no object \"boat\"; choose from river"),
         ("--keep river", "required arguments"),
-        ("--model outdor", "one of the bundled [outdoor]"),
+        ("--model outdor", "one of the bundled [outdoor, coco]"),
         ("--model renderer.safetensors", "it holds a renderer, where a layout model is needed"),
         ("--renderer layout.safetensors", "it holds a layout model, where a renderer is needed"),
         ("--renderer checkpoint.safetensors", "it holds a renderer's checkpoint"),

@@ -31,3 +31,14 @@ fn both_kinds_train_on_coco_and_work_together() {
     desk.run(&format!("generate '{}' --model {layout} --renderer {renderer}", graphs.display()));
     assert_eq!(desk.list("out").len(), 8 * 4 + 1);
 }
+
+#[test]
+#[ignore = "needs SCENELOOM_TEST_DATA"]
+fn the_coco_model_draws_sg2ims_own_graphs() {
+    let desk = Desk::new();
+    desk.write("five.json", std::fs::read(data("graphs/figure_5_coco.json")).unwrap());
+    desk.refuses("generate five.json", "--model coco");
+    desk.run("generate five.json --model coco");
+    let written = desk.list("out");
+    assert!(written.contains("0007-0.layout.png") && !written.contains("0007-0.png"));
+}

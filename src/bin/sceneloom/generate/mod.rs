@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use sceneloom::comparison::Contender;
-use sceneloom::models::Renderer;
+use sceneloom::models::{Architecture, LayoutArchitecture, Renderer};
 use sceneloom::scene::{Export, Exporter, Prompt, Steering, Vocabulary};
 use sceneloom::{Error, Generator, Sample};
 
@@ -36,7 +36,7 @@ pub struct Arguments {
     /// A graph such as "sky above sea, boat inside sea", or a file of graphs as text or sg2im's JSON
     #[arg(required_unless_present = "from")]
     graph: Option<String>,
-    /// The layout model or baseline: a bundled name or a file
+    /// The layout model or baseline: outdoor, coco or a file
     #[arg(long, value_name = "M", default_value = "outdoor")]
     model: PathBuf,
     /// The renderer: a bundled name or a file [default: outdoor]
@@ -145,7 +145,9 @@ fn read_steerings(
     vocabulary: &Vocabulary,
 ) -> anyhow::Result<Vec<Steering>> {
     let prompts = match &arguments.graph {
-        Some(graph) => Prompt::read_all(graph, vocabulary)?,
+        Some(graph) => {
+            Prompt::read_all(graph, vocabulary).map_err(|error| with_advice(error.into(), graph))?
+        }
         None => earlier.iter().map(|earlier| earlier.prompt.clone()).collect(),
     };
     let several = prompts.len() > 1;
@@ -154,6 +156,18 @@ fn read_steerings(
         if several { steering.with_context(|| format!("graph {number}")) } else { steering }
     };
     prompts.into_iter().enumerate().map(steering).collect()
+}
+
+/// Adds the name of a bundled model that can read the graphs, if there is one.
+fn with_advice(error: anyhow::Error, graphs: &str) -> anyhow::Error {
+    let reads_them = |name: &&str| {
+        Contender::open(name)
+            .is_ok_and(|model| Prompt::read_all(graphs, model.vocabulary()).is_ok())
+    };
+    match LayoutArchitecture::BUNDLED.iter().map(|model| model.0).find(reads_them) {
+        Some(name) => anyhow!("{error}. With --model {name}, all of its classes are known"),
+        None => error,
+    }
 }
 
 fn choose_renderer(
@@ -173,7 +187,8 @@ fn choose_renderer(
         Some(name) => {
             eprintln!(
                 "warning: the bundled renderer has no class `{name}`, so only layouts are written. For \
-                 pictures, run `sceneloom train renderer DATA` and name its model with --renderer"
+                 pictures, name a --renderer from `sceneloom train renderer DATA` or from `sceneloom \
+                 import` of a SPADE generator, or --export controlnet-coco for a ControlNet"
             );
             Ok(None)
         }
