@@ -2,6 +2,7 @@
 //
 // PER_IMAGE   each image has its own moments
 // MEASURED    the moments are those of x, so the gradient passes through them too
+// RUN         the pixels of one image that share an invocation of `forward`, and one modulation
 
 #include epilogue
 #include modulation
@@ -26,9 +27,19 @@ fn place_of(index: u32) -> Place {
 @compute @workgroup_size(GROUP)
 fn forward(at: Invocation) {
     let index = item_index(at);
-    if index < params.items {
-        let p = place_of(index);
-        emit(index, fma(standardised(p.set_index, p.pixel, p.quad), gain(p.pixel, p.quad), shift(p.pixel, p.quad)));
+    if index >= params.items {
+        return;
+    }
+    let run = divide(index, params.quads);
+    let first = RUN * run.quotient * params.quads + run.remainder;
+    let p = place_of(first);
+    let mean = moments[halves(p.set_index, p.quad).x];
+    let scale = inverse_deviation(p.set_index, p.quad);
+    let run_gain = gain(p.pixel, p.quad);
+    let run_shift = shift(p.pixel, p.quad);
+    for (var i = 0u; i < RUN; i++) {
+        let own = first + i * params.quads;
+        emit(own, fma((x[own] - mean) * scale, run_gain, run_shift));
     }
 }
 

@@ -34,7 +34,13 @@ impl Kernel {
                     .parameter("set_pixels", set_pixels(x, moments));
                 job.push_reduction(launch, over_sets(x, moments));
             }
-            Self::Normalize { .. } => job.push(modulated(job, "norm", "forward", false)),
+            Self::Normalize { .. } => {
+                // To a software driver, a channel's four constants cost more than the pixel does.
+                let shares = job.target.device.software && job.input(2).pixels() == 1.into();
+                let run = if shares && x.row_pixels().is_multiple_of(4) { 4 } else { 1 };
+                let launch = modulated(job, "norm", "forward", false).constant("RUN", run);
+                job.push(launch.for_each(x.rows * (x.row_quads() / run)));
+            }
             Self::NormalizeInBlocks => job.push(
                 modulated(job, "norm_blocks", "main", false)
                     .bind("places", job.inputs[3].slot)
@@ -82,6 +88,7 @@ fn modulated(job: &Job, shader: &'static str, entry: &'static str, measured: boo
         .constant("PER_IMAGE", is_per_image(moments))
         .constant("PER_PIXEL", modulation.pixels() != 1.into())
         .constant("MEASURED", measured)
+        .constant("RUN", 1_usize)
         .parameter("quads", x.pixel_quads())
         .parameter("set_pixels", set_pixels(x, moments))
         .for_each(x.quads())
