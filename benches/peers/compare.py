@@ -100,8 +100,8 @@ def run_peers(arguments: argparse.Namespace, ours: Sceneloom, chosen: list[str])
     commands = peer_commands(arguments)
     deadline = time.monotonic() + arguments.warm_up
     environment = {
-        "PYTHONPATH": str(HERE),
-        "TORCHINDUCTOR_COMPILE_THREADS": "4",
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE), os.getenv("PYTHONPATH")])),
+        "TORCHINDUCTOR_COMPILE_THREADS": os.getenv("TORCHINDUCTOR_COMPILE_THREADS", "4"),
         "PEER_SOFTWARE": str(int(not gpu)),
     }
 

@@ -39,7 +39,7 @@ class Worker:
             self.process = subprocess.Popen(
                 [*command, *cases],
                 cwd=UNFUSED if "/unfused/" in cases[0] else None,
-                env={**environment, **os.environ},
+                env={**os.environ, **environment},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
