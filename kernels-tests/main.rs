@@ -25,6 +25,7 @@ mod resample;
 mod sample;
 mod source;
 mod spectral;
+mod stencil;
 mod texels;
 
 mod hostile;

@@ -13,6 +13,15 @@ fn to_planes(rows: Rows, height: usize, width: usize) -> Case {
     .input(rows, [height, width, 1])
 }
 
+fn to_images(rows: Rows, height: usize, width: usize) -> Case {
+    Case::new(
+        format!("unpacking {height}x{width}"),
+        |on| on.x[0].to_images(),
+        move |on| on.x[0].reshaped([height, width, 1]),
+    )
+    .input(rows, [1, height, width])
+}
+
 fn softmax(name: &str, groups: Vec<usize>, image: [usize; 3]) -> Case {
     let rows = live(groups.len() / 2, groups.len() / 2 + 2);
     Case::new(
@@ -115,6 +124,7 @@ pub fn cases() -> Vec<Case> {
     vec![
         to_planes(live(2, 3), 13, 44),
         to_planes(1.into(), 1, 4),
+        to_images(live(2, 3), 13, 44),
         softmax("three groups", groups(&[3, 1, 5]), [1, 9, 16]).ranging(-3.0, 3.0),
         softmax("one group", groups(&[4]), [3, 2, 5]),
         softmax("logits that overflow", groups(&[2, 6]), [1, 3, 4]).ranging(-200.0, 200.0).held(),

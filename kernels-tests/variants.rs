@@ -40,6 +40,7 @@ pub fn cases() -> impl Iterator<Item = Case> {
         sample::cases,
         source::cases,
         spectral::cases,
+        stencil::cases,
     ];
     families.into_iter().flat_map(|cases| cases())
 }

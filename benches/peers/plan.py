@@ -27,7 +27,7 @@ STREAMING = [
     "adam",
 ]
 TRAINING = ["layout-step-32", "layout-step-128", "layout-paper-step-32", "renderer-step-128"]
-INFERENCE = ["generate", "spade-256-batch-1", "spade-256-batch-16"]
+INFERENCE = ["generate-color", "spade-256-batch-1", "spade-256-batch-16"]
 WORKLOADS = CONVOLUTIONS + STREAMING + TRAINING + INFERENCE
 
 FORMS = ["exact", "paper"]

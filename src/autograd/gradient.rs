@@ -90,7 +90,9 @@ impl<'t> Rule<'_, 't> {
             }
             Op::Gate(_) => self.none_exists(),
             Op::Kernel(kernel) => match kernel {
-                Kernel::Adam(_) | Kernel::Source(_) | Kernel::Texels(_) => vec![],
+                Kernel::Adam(_) | Kernel::Source(_) | Kernel::Stencil(_) | Kernel::Texels(_) => {
+                    vec![]
+                }
                 Kernel::Conv(window, pass) => self.conv(window, pass),
                 Kernel::Channels(channels::Kernel::UnitLength)
                 | Kernel::LookUp
@@ -235,6 +237,7 @@ impl<'t> Rule<'_, 't> {
         let with_inputs = |kernel| self.with_inputs(0, Kernel::Planes(kernel));
         match kernel {
             Planes::Pack => vec![self.by(0, Kernel::Planes(Planes::Unpack), &[upstream])],
+            Planes::Unpack => vec![self.by(0, Kernel::Planes(Planes::Pack), &[upstream])],
             Planes::Softmax => {
                 let kernel = Kernel::Planes(Planes::SoftmaxGradient);
                 vec![self.by(0, kernel, &[output, inputs[1], upstream])]

@@ -1,6 +1,8 @@
 //! The workloads that `sceneloom bench` and the criterion benchmarks time.
 
 mod fixture;
+#[cfg(feature = "bundled")]
+mod generation;
 mod kernels;
 mod models;
 mod spade;
@@ -29,7 +31,10 @@ type Build = dyn Fn(&Gpu, Options) -> Result<Prepared>;
 
 /// All the workloads, kernels first.
 pub fn workloads() -> Vec<Workload> {
-    kernels::workloads().into_iter().chain(models::workloads()).chain(spade::workloads()).collect()
+    let workloads = kernels::workloads().into_iter().chain(models::workloads());
+    #[cfg(feature = "bundled")]
+    let workloads = workloads.chain(generation::workloads());
+    workloads.chain(spade::workloads()).collect()
 }
 
 impl Workload {

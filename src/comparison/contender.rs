@@ -17,7 +17,7 @@ use crate::{Generator, Sample};
 /// A model that turns graphs into layouts.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Contender {
-    /// COLoR, by any of its recipes.
+    /// COLoR, by any of its recipes, or a sketching model.
     Color(LayoutModel),
     /// SG2Im or Grid2Im.
     Baseline(BaselineModel),

@@ -33,7 +33,7 @@ impl Default for Augment {
 pub(super) struct Window {
     left: usize,
     top: usize,
-    side: usize,
+    pub side: usize,
     mirrored: bool,
 }
 
@@ -101,18 +101,9 @@ pub(super) fn drop_slivers(layout: &mut Layout, min_pixels: usize) {
     for (owner, run) in runs(&layout.owners) {
         areas[usize::from(owner)] += run.len();
     }
-    let mut renumbered = [0; 256];
-    let mut kept = Vec::with_capacity(layout.classes.len());
-    for (owner, &class) in (1..).zip(&layout.classes) {
-        if areas[owner] >= min_pixels {
-            kept.push(class);
-            renumbered[owner] = kept.len() as u8;
-        }
-    }
-    if kept.len() < layout.classes.len() {
-        layout.owners.iter_mut().for_each(|owner| *owner = renumbered[usize::from(*owner)]);
-        layout.classes = kept;
-    }
+    let kept: Vec<_> =
+        areas[1..=layout.classes.len()].iter().map(|&area| area >= min_pixels).collect();
+    layout.retain(&kept);
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::scene::{Layout, Region, runs};
+use crate::scene::{Layout, Region};
 
 const FEATURES: usize = 7;
 /// A class with fewer real objects says too little about its distribution.
@@ -53,16 +53,8 @@ fn features(mask: &Layout, region: Option<Region>) -> [f64; FEATURES] {
         width / side,
         height / side,
         area / (width * height),
-        perimeter(mask, region.area) as f64 / (2.0 * (width + height)),
+        mask.perimeter(1, &region) as f64 / (2.0 * (width + height)),
     ]
-}
-
-/// The number of pixel edges around a mask, the image's border included.
-fn perimeter(mask: &Layout, area: usize) -> usize {
-    let owned_runs = mask.owners.chunks(mask.size).flat_map(runs).filter(|run| run.0 != 0).count();
-    let below = &mask.owners[mask.size..];
-    let stacked = mask.owners.iter().zip(below).filter(|&(a, b)| a & b != 0).count();
-    2 * owned_runs + 2 * (area - stacked)
 }
 
 fn sorted_feature<'a>(

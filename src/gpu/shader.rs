@@ -26,7 +26,7 @@ const SHADERS: &[(&str, &str)] = embed!("":
     conv_register conv_register_weights conv_workgroup custom elementwise fma_ceiling gather layer_norm
     look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks
     norm_moments norm_sums paint paint_codes pair_mean pick planes pool resample sample scatter
-    soft_box softmax spectral spectral_sums sum texels top_mean unpack
+    soft_box softmax spectral spectral_sums stencil sum texels top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":

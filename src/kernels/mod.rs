@@ -21,6 +21,7 @@ pub(crate) mod resample;
 mod shape;
 pub(crate) mod source;
 pub(crate) mod spectral;
+pub(crate) mod stencil;
 mod target;
 pub(crate) mod texels;
 
@@ -53,6 +54,7 @@ pub(crate) enum Kernel {
     Resample(resample::Kernel),
     Source(source::Kernel),
     Spectral(spectral::Kernel),
+    Stencil(stencil::Kernel),
     Texels(texels::Rounding),
 }
 
@@ -75,6 +77,7 @@ impl Kernel {
             Self::Resample(kernel) => kernel.launch(job),
             Self::Source(kernel) => kernel.launch(job),
             Self::Spectral(kernel) => kernel.launch(job),
+            Self::Stencil(kernel) => kernel.launch(job),
             Self::Texels(rounding) => rounding.launch(job),
         }
     }

@@ -75,12 +75,12 @@ impl<'t> GraphInputs<'t> {
 #[derive(Default)]
 pub(crate) struct GraphBatch {
     pub node_classes: Vec<u32>,
-    node_keys: Vec<u32>,
+    node_keys: Vec<NoiseKey>,
     pub link_kinds: Vec<u32>,
     pub link_ends: Vec<u32>,
     pub object_nodes: Vec<u32>,
-    scenes: Vec<u32>,
-    partners: Vec<Vec<u32>>,
+    pub scenes: Vec<u32>,
+    pub partners: Vec<Vec<u32>>,
 }
 
 impl GraphBatch {
@@ -114,9 +114,24 @@ impl GraphBatch {
         batch
     }
 
+    pub fn object_classes(&self) -> &[u32] {
+        &self.node_classes[..self.object_nodes.len()]
+    }
+
+    pub fn object_keys(&self) -> &[NoiseKey] {
+        &self.node_keys[..self.object_nodes.len()]
+    }
+
+    /// The edges' ends and relations, without the links to dummies.
+    pub fn edges(&self) -> [&[u32]; 2] {
+        let edges = self.link_kinds.len() - self.object_nodes.len();
+        [&self.link_ends[..2 * edges], &self.link_kinds[..edges]]
+    }
+
     pub fn into_arrays(self) -> Vec<Vec<u32>> {
         let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, partners } =
             self;
+        let node_keys = node_keys.into_iter().flat_map(NoiseKey::words).collect();
         [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes]
             .into_iter()
             .chain(partners)
@@ -125,7 +140,7 @@ impl GraphBatch {
 
     fn add_node(&mut self, class: usize, key: NoiseKey) {
         self.node_classes.push(class as u32);
-        self.node_keys.extend(key.words());
+        self.node_keys.push(key);
     }
 
     fn add_link(&mut self, subject: usize, kind: usize, object: usize) {

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::coordinates::coordinates;
 use super::model::{ensure_size, ensure_widths};
+use super::sketch::{InkerInputs, SketcherInputs};
 use super::{Architecture, Capacity, GraphInputs, Norms};
-use crate::autograd::{Convolution, Indices, Tensor};
+use crate::autograd::{Convolution, Groups, Indices, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
 
@@ -25,7 +26,7 @@ pub struct LayoutArchitecture {
     pub residual_graph: bool,
     /// The noise values of each object.
     pub noise: usize,
-    /// The channels of each refinement block, from the 4x4 one on. The last repeats as needed.
+    /// The channels of each refinement block, from the coarsest on. The last repeats as needed.
     pub widths: Vec<usize>,
     /// How many of the last doublings enlarge the logits bilinearly, in place of a block.
     pub smooth_doublings: usize,
@@ -35,6 +36,11 @@ pub struct LayoutArchitecture {
     pub partners: Option<usize>,
     /// How logits become layouts.
     pub output: Output,
+    /// With this, the graph network sketches each object's box and coarse mask, in so many steps from
+    /// noise, and the blocks ink those sketches. The blocks then start at 16x16, and each has its
+    /// own `noise`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sketch_steps: Option<usize>,
 }
 
 /// The last layer of a layout network.
@@ -71,18 +77,43 @@ impl Architecture for LayoutArchitecture {
         ensure_widths("widths", &self.widths)?;
         ensure(self.graph_layers <= 32, "graph_layers", "at most 32")?;
         ensure(self.smooth_doublings <= 3, "smooth_doublings", "at most 3")?;
-        ensure(self.partners != Some(0), "partners", "at least 1")
+        ensure(self.partners != Some(0), "partners", "at least 1")?;
+        let Some(steps) = self.sketch_steps else { return Ok(()) };
+        ensure((1..=256).contains(&steps), "sketch_steps", "from 1 to 256")?;
+        ensure(self.can_sketch(), "smooth_doublings", "few enough to leave a side of 16")?;
+        ensure(
+            self.residual_graph
+                && self.coordinates
+                && self.partners.is_none()
+                && self.output == Output::Softmax,
+            "a generator with `sketch_steps`",
+            "residual, with coordinates, all partners and a softmax",
+        )
     }
 
     fn declare_weights(&self, net: &Scope, classes: usize) {
         let capacity = Capacity { graphs: 1, objects: 1, edges: 1 };
-        self.layouts(net, &GraphInputs::new(net.tape(), capacity, self), classes, Norms::Layers);
+        if self.sketch_steps.is_some() {
+            self.velocities(net, &SketcherInputs::new(net.tape(), capacity), classes);
+            self.ink(net, &InkerInputs::new(net.tape(), capacity), classes);
+        } else {
+            self.layouts(
+                net,
+                &GraphInputs::new(net.tape(), capacity, self),
+                classes,
+                Norms::Layers,
+            );
+        }
     }
 }
 
 impl LayoutArchitecture {
     fn blocks(&self) -> usize {
         self.size.ilog2() as usize - 1 - self.smooth_doublings
+    }
+
+    pub(super) fn width(&self, block: usize) -> usize {
+        self.widths[block.min(self.widths.len() - 1)]
     }
 
     pub(super) fn pair_sets(&self) -> usize {
@@ -103,7 +134,7 @@ impl LayoutArchitecture {
         let mut x = nodes.gather(graph.object_nodes);
         for block in 0..self.blocks() {
             let net = net.at(format_args!("block{block}"));
-            let width = self.widths[block.min(self.widths.len() - 1)];
+            let width = self.width(block);
             let enlarged = match block {
                 0 => stem(&net, x, noise.gather(graph.object_nodes), width),
                 _ => self.double(&net, x, width),
@@ -112,16 +143,20 @@ impl LayoutArchitecture {
                 Norms::Layers => net.at("norm").batch_norm(enlarged).relu(),
                 Norms::Folded => (enlarged + net.at("norm").bias(width)).relu(),
             };
-            x = pair_layer(&net, q, graph, graph.partners[block % graph.partners.len()]).relu();
+            let partners = graph.partners[block % graph.partners.len()];
+            x = pair_layer(&net, q, Convolution::same(3), graph.scenes, partners).relu();
         }
 
-        let logits = net.at("logit").conv(x, 1, Convolution::same(3));
-        let logits =
-            (0..self.smooth_doublings).fold(logits, |x, _| x.upsample_bilinear()).to_planes();
+        let logits = self.smoothed(net.at("logit").conv(x, 1, Convolution::same(3)));
         match self.output {
             Output::Sigmoid => logits.sigmoid(),
             Output::Softmax => logits.softmax_across(graph.scenes),
         }
+    }
+
+    /// The last block's logits as planes of the full size.
+    pub(super) fn smoothed<'t>(&self, logits: Tensor<'t>) -> Tensor<'t> {
+        (0..self.smooth_doublings).fold(logits, |x, _| x.upsample_bilinear()).to_planes()
     }
 
     fn double<'t>(&self, net: &Scope<'t>, x: Tensor<'t>, width: usize) -> Tensor<'t> {
@@ -145,14 +180,15 @@ fn stem<'t>(net: &Scope<'t>, vectors: Tensor<'t>, noise: Tensor<'t>, width: usiz
 ///
 /// The paper convolves each concatenated pair twice. The first convolution is a sum of one for each
 /// member, and the second commutes with the mean, so both run once for each object.
-fn pair_layer<'t>(
+pub(super) fn pair_layer<'t>(
     net: &Scope<'t>,
     q: Tensor<'t>,
-    graph: &GraphInputs<'t>,
+    window: Convolution,
+    scenes: Groups<'t>,
     partners: Indices<'t>,
 ) -> Tensor<'t> {
     let width = q.shape().channels;
-    let halves = net.at("pair").conv(q, width.next_multiple_of(8), Convolution::same(3));
-    let hidden = halves.pair_mean(graph.scenes, partners);
-    q + net.at("message").conv_without_bias(hidden, width, Convolution::same(3))
+    let halves = net.at("pair").conv(q, width.next_multiple_of(8), window);
+    let hidden = halves.pair_mean(scenes, partners);
+    q + net.at("message").conv_without_bias(hidden, width, window)
 }

@@ -1,10 +1,12 @@
 //! Running a layout model.
 
 use super::layout_folding::fold_norms;
+use super::runner::Runner;
+use super::sketch::SketchSampler;
 use super::{Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, NoiseKey, Norms};
-use crate::autograd::{IndexPort, Port, Precision, Tape};
+use crate::autograd::Tape;
 use crate::error::Result;
-use crate::gpu::{Gpu, Program};
+use crate::gpu::Gpu;
 use crate::nn::{Mode, Weights};
 use crate::scene::{Graph, SoftLayout, Vocabulary};
 
@@ -21,13 +23,12 @@ pub struct LayoutSampler {
     vocabulary: Vocabulary,
     weights: Weights,
     /// One for each capacity, built when first needed.
-    runners: [Option<Runner>; CAPACITIES.len()],
+    programs: [Option<Programs>; CAPACITIES.len()],
 }
 
-struct Runner {
-    program: Program,
-    inputs: Vec<IndexPort>,
-    layouts: Port,
+enum Programs {
+    Direct(Box<Runner>),
+    Sketching(Box<SketchSampler>),
 }
 
 impl LayoutSampler {
@@ -41,7 +42,7 @@ impl LayoutSampler {
             architecture,
             vocabulary,
             weights,
-            runners: Default::default(),
+            programs: Default::default(),
         })
     }
 
@@ -60,10 +61,11 @@ impl LayoutSampler {
             let batch;
             (batch, rest) = rest.split_at(batch_length(rest));
             let inputs = GraphBatch::new(batch, self.vocabulary.len(), &self.architecture);
-            let Runner { program, inputs: ports, layouts: output } = self.runner(tier(first))?;
-            program.feed(ports, &inputs.into_arrays())?;
-            program.run()?;
-            let mut values = program.read(*output)?.into_iter();
+            let values = match self.programs(tier(first))? {
+                Programs::Direct(runner) => runner.run(&inputs.into_arrays())?,
+                Programs::Sketching(sampler) => sampler.draw(batch, &inputs)?,
+            };
+            let mut values = values.into_iter();
             layouts.extend(batch.iter().map(|(graph, _)| {
                 let objects = graph.objects.len();
                 SoftLayout {
@@ -76,22 +78,23 @@ impl LayoutSampler {
         Ok(layouts)
     }
 
-    fn runner(&mut self, tier: usize) -> Result<&mut Runner> {
-        let runner = self.runners[tier].take().map_or_else(|| self.build(CAPACITIES[tier]), Ok)?;
-        Ok(self.runners[tier].insert(runner))
+    fn programs(&mut self, tier: usize) -> Result<&mut Programs> {
+        let built = self.programs[tier].take().map_or_else(|| self.build(CAPACITIES[tier]), Ok)?;
+        Ok(self.programs[tier].insert(built))
     }
 
-    fn build(&self, capacity: Capacity) -> Result<Runner> {
+    fn build(&self, capacity: Capacity) -> Result<Programs> {
+        let Self { gpu, architecture, weights, .. } = self;
+        let classes = self.vocabulary.len();
+        if let Some(steps) = architecture.sketch_steps {
+            let sampler = SketchSampler::new(gpu, architecture, weights, classes, capacity, steps)?;
+            return Ok(Programs::Sketching(sampler.into()));
+        }
         let tape = Tape::new();
-        let inputs = GraphInputs::new(&tape, capacity, &self.architecture);
-        let net = self.weights.scope(&tape, Mode::Inference);
-        let layouts =
-            self.architecture.layouts(&net, &inputs, self.vocabulary.len(), Norms::Folded).port();
-        Ok(Runner {
-            program: tape.compile(&self.gpu, Precision::Full)?,
-            inputs: inputs.ports(),
-            layouts,
-        })
+        let inputs = GraphInputs::new(&tape, capacity, architecture);
+        let net = weights.scope(&tape, Mode::Inference);
+        let layouts = architecture.layouts(&net, &inputs, classes, Norms::Folded);
+        Ok(Programs::Direct(Runner::new(gpu, inputs.ports(), layouts)?.into()))
     }
 }
 

@@ -1,8 +1,9 @@
 //! The networks, their files, and running them.
 //!
 //! A layout model is COLoR (Ivgi and others, 2021): a graph network, then refinement blocks that
-//! grow each object's vector into its layout. A renderer paints a layout with SPADE layers:
-//! either our small network, or the full-size one of SPADE's paper.
+//! grow each object's vector into its layout. In our variant, the graph network first
+//! [sketches](LayoutArchitecture::sketch_steps) each object. A renderer paints a layout with SPADE
+//! layers: either our small network, or the full-size one of SPADE's paper.
 
 mod coordinates;
 pub(crate) mod graph_batch;
@@ -23,6 +24,10 @@ pub(crate) mod patch_discriminator;
 pub(crate) mod picture_batch;
 mod renderer;
 mod renderer_network;
+mod runner;
+#[cfg(feature = "train")]
+pub(crate) mod scene_discriminator;
+pub(crate) mod sketch;
 mod spade_batch;
 pub(crate) mod spade_encoder;
 pub(crate) mod spade_layers;

@@ -43,6 +43,30 @@ impl Layout {
         builders[1..].iter().map(RegionBuilder::finish).collect()
     }
 
+    /// The number of pixel edges around the object that has this `region`, the border included.
+    #[cfg(feature = "train")]
+    pub(crate) fn perimeter(&self, owner: u8, region: &Region) -> usize {
+        let owners = &self.owners[region.top * self.size..region.bottom * self.size];
+        let own_runs = owners.chunks(self.size).flat_map(runs).filter(|run| run.0 == owner).count();
+        let stacked =
+            owners.iter().zip(&owners[self.size..]).filter(|&(&a, &b)| (a == owner) & (b == owner));
+        2 * own_runs + 2 * (region.area - stacked.count())
+    }
+
+    /// Turns the objects that are not `kept` into void, and renumbers the rest.
+    #[cfg(feature = "train")]
+    pub(crate) fn retain(&mut self, kept: &[bool]) {
+        if !kept.contains(&false) {
+            return;
+        }
+        let (mut renumbered, classes) = ([0; 256], std::mem::take(&mut self.classes));
+        for (index, class) in classes.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
+            self.classes.push(class);
+            renumbered[index + 1] = self.classes.len() as u8;
+        }
+        self.owners.iter_mut().for_each(|owner| *owner = renumbered[usize::from(*owner)]);
+    }
+
     /// Whether each edge of `graph` holds. An object without pixels fails its edges.
     pub fn holds(&self, graph: &Graph) -> Vec<bool> {
         let regions = self.regions();

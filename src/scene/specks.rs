@@ -30,7 +30,7 @@ impl Layout {
     }
 
     /// The pixels of each 4-connected piece.
-    fn pieces(&self) -> Vec<Vec<u32>> {
+    pub(crate) fn pieces(&self) -> Vec<Vec<u32>> {
         let side = self.size.max(1);
         let mut seen = vec![false; self.owners.len()];
         let mut pieces = Vec::new();

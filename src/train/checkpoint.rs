@@ -11,7 +11,7 @@ use super::{Recipe, Settings};
 use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::models::model::kind_of;
-use crate::models::{Architecture, decode, encode};
+use crate::models::{decode, encode};
 use crate::nn::{Array, FileError, WeightFile};
 use crate::scene::Vocabulary;
 
@@ -71,13 +71,13 @@ impl<R: Recipe> Checkpoint<R> {
     }
 
     fn kind() -> String {
-        format!("{}{KIND_SUFFIX}", R::Architecture::KIND)
+        format!("{}{KIND_SUFFIX}", R::KIND)
     }
 }
 
 const KIND_SUFFIX: &str = "'s checkpoint";
 
-/// The [`KIND`](Architecture::KIND) of network that the run in `folder` trains.
+/// The [`KIND`](Recipe::KIND) of network that the run in `folder` trains.
 pub fn kind_of_run(folder: &Path) -> Option<String> {
     let kind =
         latest_whole(folder, |bytes| Ok(WeightFile::from_bytes(bytes).map(|_| kind_of(bytes))?));

@@ -14,6 +14,7 @@ mod prefetch;
 mod recipe;
 mod renderer;
 mod run;
+mod sketch;
 mod spade;
 mod step;
 mod team;
@@ -25,14 +26,16 @@ pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
 pub use renderer::{RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
+pub use sketch::{SketchExamples, SketchLosses, SketchRecipe};
 pub use spade::{SpadeLosses, SpadeRecipe};
 pub use team::{Job, Team};
 pub use trainer::{Batch, Trainer};
 pub(crate) use {
     recipe::ensure_weights,
-    trainer::{Game, Networks},
+    trainer::{Game, Networks, Term},
 };
 
 pub use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
 pub use crate::models::pair_discriminator::PairDiscriminator;
 pub use crate::models::patch_discriminator::PatchDiscriminator;
+pub use crate::models::scene_discriminator::SceneDiscriminator;

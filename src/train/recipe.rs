@@ -22,12 +22,21 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     type Architecture: Architecture;
     /// The built-in recipes, by name, as TOML.
     const BUILT_IN: &[(&str, &str)];
+    /// The `base` of a file that names none.
+    const USUAL: &str = "default";
+    /// What its checkpoints say that they train. No two types of recipe share one.
+    const KIND: &str = Self::Architecture::KIND;
 
     /// The network to train.
     fn architecture(&self) -> &Self::Architecture;
 
     /// The same, to change it.
     fn architecture_mut(&mut self) -> &mut Self::Architecture;
+
+    /// Whether this type of recipe can train that network.
+    fn trains(_: &Self::Architecture) -> bool {
+        true
+    }
 
     /// Checks the settings that are particular to this kind.
     fn validate(settings: &Settings<Self>) -> Result<()>;
@@ -159,8 +168,8 @@ pub struct Settings<R> {
 impl<R: Recipe> Settings<R> {
     /// The built-in recipe of that name, or else the one in that TOML file.
     ///
-    /// A file gives only what differs from its `base`, a built-in recipe that is `default` unless
-    /// it says otherwise.
+    /// A file gives only what differs from its `base`, a built-in recipe that is the
+    /// [usual](Recipe::USUAL) one unless it says otherwise.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();
         let table = match path.to_str().and_then(built_in::<R>) {
@@ -169,7 +178,7 @@ impl<R: Recipe> Settings<R> {
                 .map_err(|error| {
                     format!("{error}; name a TOML file, or one of {}", names::<R>()).into()
                 })
-                .and_then(|text| with_base::<R>(&text, Some("default"))),
+                .and_then(|text| with_base::<R>(&text, Some(R::USUAL))),
         };
         let settings: Self = table.and_then(parse).map_err(Error::in_file(path))?;
         settings.validate().map_err(Error::in_file(path))?;

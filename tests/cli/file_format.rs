@@ -1,8 +1,9 @@
 //! Files of format 1, which every later release must still read. Never make them again to pass a
 //! test: give a new setting a default, or raise the format and keep reading this one.
 //!
-//! `layout.safetensors` is the model of `train layout --recipe layout.toml`. `renderer.safetensors`
-//! and `checkpoint.safetensors` are those of `train renderer --recipe renderer.toml`.
+//! `layout.safetensors` and `sketch.safetensors` are the models of `train layout` with the recipes
+//! of those names. `renderer.safetensors` and `checkpoint.safetensors` are those of
+//! `train renderer --recipe renderer.toml`.
 
 mod mutations;
 
@@ -31,16 +32,26 @@ fn colors(renderer: RendererModel) -> Vec<f64> {
     picture.chunks(3 * 512).flat_map(|half| [0, 1, 2].map(|k| mean(half, k))).collect()
 }
 
-#[test]
-fn a_layout_model_gives_known_layouts() {
-    let model = LayoutModel::open(Desk::new().path("layout.safetensors")).unwrap();
-    assert_eq!((model.vocabulary.len(), model.class_counts.iter().sum()), (10, 10270));
+/// The area of each object of one graph.
+fn areas(model: LayoutModel) -> Vec<f64> {
     let graph =
         Graph::parse("sky above sea, boat inside sea, sun left of cloud", &model.vocabulary);
     let mut sampler = LayoutSampler::new(&Gpu::new().unwrap(), model).unwrap();
     let soft = sampler.sample(&[(&graph.unwrap(), NoiseKey::new(0))]).unwrap().remove(0);
-    let areas = soft.values.chunks(32 * 32).map(|plane| plane.iter().map(|&v| f64::from(v)).sum());
-    assert_near(&areas.collect::<Vec<_>>(), &[299.77, 401.60, 83.78, 124.10, 114.75], 0.05);
+    soft.planes().map(|plane| plane.iter().map(|&v| f64::from(v)).sum()).collect()
+}
+
+#[test]
+fn a_layout_model_gives_known_layouts() {
+    let model = LayoutModel::open(Desk::new().path("layout.safetensors")).unwrap();
+    assert_eq!((model.vocabulary.len(), model.class_counts.iter().sum()), (10, 10270));
+    assert_near(&areas(model), &[299.77, 401.60, 83.78, 124.10, 114.75], 0.05);
+}
+
+#[test]
+fn a_sketching_model_gives_known_layouts() {
+    let model = LayoutModel::open(Desk::new().path("sketch.safetensors")).unwrap();
+    assert_near(&areas(model), &[564.17, 409.58, 0.0, 22.63, 27.62], 0.5);
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod real_data;
 mod render;
 mod reports;
 mod resume;
+mod sketch;
 mod spade;
 mod spade_training;
 mod steering;

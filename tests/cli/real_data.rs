@@ -7,10 +7,20 @@ use crate::desk::{Desk, TRAIN_LAYOUT, TRAIN_RENDERER};
 
 #[test]
 #[ignore = "needs SCENELOOM_TEST_DATA"]
-fn the_bundled_layout_model_keeps_the_relations_of_held_out_scenes() {
+fn the_bundled_layout_model_scores_well_on_held_out_scenes() {
     let report = Desk::new().run(&format!("eval '{}' --json", data("outdoor").display())).json();
     assert_eq!(report["scenes"], 143);
-    assert!(report["relation_score"].as_f64().unwrap() >= 0.90, "{report}");
+    let score = |name: &str| report[name].as_f64().unwrap();
+    for (name, least) in [
+        ("relation_score", 0.99),
+        ("coverage", 0.999),
+        ("visibility", 0.999),
+        ("layout_diversity", 0.25),
+    ] {
+        assert!(score(name) >= least, "{name}: {report}");
+    }
+    let floor = report["truth"]["shape_distance"].as_f64().unwrap();
+    assert!(score("overlap") == 0.0 && score("shape_distance") <= 1.5 * floor, "{report}");
 }
 
 #[test]

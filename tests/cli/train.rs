@@ -151,6 +151,7 @@ fn a_recipes_name_or_base_picks_its_type() {
     // Each type has its own keys, and is asked for no more than to check them.
     for (kind, name, key) in [
         ("layout", "paper", "smooth_doublings"),
+        ("layout", "outdoor", "sketch_steps"),
         ("layout", "grid2im-narrow", "mask_size"),
         ("renderer", "outdoor", "layers_per_stage"),
         ("renderer", "spade-narrow", "ngf"),

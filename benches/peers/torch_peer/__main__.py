@@ -31,7 +31,7 @@ def build(workload: str, mode: Mode, fixtures: Path) -> Case:
         return convolution_case(workload, fixture, mode)
     if "-step-" in workload:
         return training_case(LayoutGame if "layout" in workload else RendererGame, fixture, mode)
-    if workload == "generate":
+    if workload == "generate-color":
         return generation_case(fixture, mode)
     if workload.startswith("spade-256-batch-"):
         return spade_case(fixture, mode)

@@ -8,6 +8,7 @@ mod indexed;
 mod loss;
 mod norm;
 mod planes;
+mod stencil;
 
 pub use indexed::Groups;
 pub use loss::Verdict;

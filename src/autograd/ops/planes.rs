@@ -16,6 +16,13 @@ impl<'t> Tensor<'t> {
         self.on_planes(planes::Kernel::Pack, &[], Shape::new(rows, 1, height, width))
     }
 
+    /// The reverse of [`to_planes`](Self::to_planes).
+    pub fn to_images(self) -> Self {
+        self.plane_pixels("to_images");
+        let Shape { rows, width, channels, .. } = self.shape();
+        self.on_planes(planes::Kernel::Unpack, &[], Shape::new(rows, width, channels, 1))
+    }
+
     /// Checks that this tensor is planes, and gives the pixels of one.
     pub(super) fn plane_pixels(self, operation: &'static str) -> usize {
         let shape = self.shape();

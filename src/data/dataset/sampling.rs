@@ -27,6 +27,16 @@ impl Dataset {
     ///
     /// If the data was opened for its pictures, and has no scene.
     pub fn sample_layout(&self, rng: &mut impl Rng, size: usize, augment: &Augment) -> Layout {
+        self.sample_view(rng, size, augment).0
+    }
+
+    /// As [`sample_layout`](Self::sample_layout), with the share of the scene's side that it shows.
+    pub(crate) fn sample_view(
+        &self,
+        rng: &mut impl Rng,
+        size: usize,
+        augment: &Augment,
+    ) -> (Layout, f32) {
         let scene = loop {
             let scene = &self.contents.scenes[rng.random_range(0..self.len())].layout;
             let below = augment.oversample_below;
@@ -34,7 +44,8 @@ impl Dataset {
                 break scene;
             }
         };
-        random_view(&unpack(scene, augment), rng, size, augment).1
+        let (window, layout) = random_view(&unpack(scene, augment), rng, size, augment);
+        (layout, window.side as f32 / self.contents.size as f32)
     }
 
     /// How much more often than others a scene is drawn (Gupta, Dollár and Girshick, 2019).

@@ -20,7 +20,7 @@ use crate::models::{
     Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
     Norms,
 };
-use crate::scene::Graph;
+use crate::scene::Layout;
 
 /// The networks and losses that train a layout model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,6 @@ impl Recipe for LayoutRecipe {
         ("coco", include_str!("../recipes/layout-coco.toml")),
         ("no-discriminator", include_str!("../recipes/layout-no-discriminator.toml")),
         ("no-l1", include_str!("../recipes/layout-no-l1.toml")),
-        ("outdoor", include_str!("../recipes/layout-outdoor.toml")),
     ];
 
     fn architecture(&self) -> &LayoutArchitecture {
@@ -71,11 +70,20 @@ impl Recipe for LayoutRecipe {
         &mut self.generator
     }
 
+    fn trains(architecture: &LayoutArchitecture) -> bool {
+        architecture.sketch_steps.is_none()
+    }
+
     fn validate(settings: &Settings<Self>) -> Result<()> {
-        let Self { discriminator, losses, edges, .. } = &settings.recipe;
+        let Self { generator, discriminator, losses, edges } = &settings.recipe;
+        ensure(
+            Self::trains(generator),
+            "the recipe",
+            "based on `sketch`, for a model with `sketch_steps`",
+        )?;
         discriminator.validate()?;
         losses.validate()?;
-        edges.validate()?;
+        edges.validate(&settings.data)?;
         ensure(
             settings.schedule.batch.is_multiple_of(losses.draws()),
             "batch",
@@ -86,12 +94,6 @@ impl Recipe for LayoutRecipe {
             trained_size >= 32,
             "smooth_doublings",
             "few enough to leave a side of 32 for `before_smoothing`",
-        )?;
-        let most = Graph::MAX_OBJECTS;
-        ensure(
-            (1..=most).contains(&settings.data.max_objects),
-            "max_objects",
-            &format!("from 1 to {most}"),
         )
     }
 
@@ -159,31 +161,20 @@ impl Recipe for LayoutRecipe {
         let (generator, draws) = (&settings.recipe.trained(), settings.recipe.losses.draws());
         data.ensure(Need::Scenes)?;
         let mut rng = key.rng();
-        let (mut owners, mut selectors, mut graphs) = (Vec::new(), Vec::new(), Vec::new());
-        let mut twins = Vec::new();
+        let (mut scenes, mut twins) = (Vec::new(), Vec::new());
         for _ in 0..settings.schedule.batch / draws {
             let layout = data.sample_layout(&mut rng, generator.size, &settings.augment);
             let graph = settings.recipe.edges.graph(&layout, &mut rng);
             let (first, count) = (twins.len() as u32, layout.classes.len() as u32);
             twins.extend((first + count..first + 2 * count).chain(first..first + count));
-            for _ in 0..draws {
-                owners.extend(
-                    layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)),
-                );
-                selectors.extend((1..=count).flat_map(|owner| [graphs.len() as u32, owner]));
-                graphs.push(graph.clone());
-            }
+            scenes.extend(std::iter::repeat_n((layout, graph), draws));
         }
         let keyed: Vec<_> =
-            graphs.iter().zip(0..).map(|(graph, index)| (graph, key.child(index))).collect();
+            scenes.iter().zip(0..).map(|((_, graph), index)| (graph, key.child(index))).collect();
         let batch = GraphBatch::new(&keyed, data.vocabulary().len(), generator);
-
-        // Objects come before dummies, and edges before the links to dummies.
-        let objects = batch.object_nodes.len();
-        let edges = batch.link_kinds.len() - objects;
-        let classes = batch.node_classes[..objects].to_vec();
-        let (ends, relations) =
-            (batch.link_ends[..2 * edges].to_vec(), batch.link_kinds[..edges].to_vec());
+        let [owners, selectors] = mask_arrays(scenes.iter().map(|(layout, _)| layout));
+        let (classes, [ends, relations]) =
+            (batch.object_classes().to_vec(), batch.edges().map(<[u32]>::to_vec));
         Ok(Batch(
             [owners, selectors, classes, ends, relations]
                 .into_iter()
@@ -213,6 +204,16 @@ impl Recipe for LayoutRecipe {
         });
         Ok((sheet(&tiles.collect::<Result<Vec<_>>>()?, 3), scores.named()))
     }
+}
+
+/// The maps and selectors from which [`masks`](crate::autograd::Indices::masks) makes each object's plane.
+pub(super) fn mask_arrays<'a>(layouts: impl Iterator<Item = &'a Layout>) -> [Vec<u32>; 2] {
+    let [mut owners, mut selectors] = [Vec::new(), Vec::new()];
+    for (map, layout) in (0..).zip(layouts) {
+        owners.extend(layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+        selectors.extend((1..=layout.classes.len() as u32).flat_map(|owner| [map, owner]));
+    }
+    [owners, selectors]
 }
 
 #[cfg(test)]

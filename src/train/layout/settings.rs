@@ -4,6 +4,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
+use crate::data::Options;
 use crate::error::{Result, ensure};
 use crate::scene::{Graph, Layout};
 use crate::train::ensure_weights;
@@ -65,12 +66,19 @@ pub struct EdgeCounts {
 }
 
 impl EdgeCounts {
-    pub(super) fn validate(&self) -> Result<()> {
+    /// Also checks that `data` leaves no more objects than a graph can have.
+    pub(crate) fn validate(&self, data: &Options) -> Result<()> {
+        let most = Graph::MAX_OBJECTS;
+        ensure(
+            (1..=most).contains(&data.max_objects),
+            "max_objects",
+            &format!("from 1 to {most}"),
+        )?;
         let ordered = 0.0 <= self.fewest && self.fewest <= self.most;
         ensure(ordered && self.most > 0.0 && self.most <= 8.0, "edges", "a range within 0 to 8")
     }
 
-    pub(super) fn graph(&self, layout: &Layout, rng: &mut impl Rng) -> Graph {
+    pub(crate) fn graph(&self, layout: &Layout, rng: &mut impl Rng) -> Graph {
         let count =
             (rng.random_range(self.fewest..=self.most) * layout.classes.len() as f32).round();
         let mut edges: Vec<_> =
@@ -80,7 +88,7 @@ impl EdgeCounts {
         Graph { objects: layout.classes.clone(), edges }
     }
 
-    pub(super) fn rounds(&self) -> usize {
+    pub(crate) fn rounds(&self) -> usize {
         self.most.ceil() as usize
     }
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::bail;
 use sceneloom::baselines::BaselineRecipe;
 use sceneloom::data::Need;
-use sceneloom::models::{Architecture, Model};
+use sceneloom::models::Model;
 use sceneloom::train::{
-    LayoutRecipe, Recipe, RendererRecipe, SpadeRecipe, Team, base_of_recipe, kind_of_run,
+    LayoutRecipe, Recipe, RendererRecipe, SketchRecipe, SpadeRecipe, Team, base_of_recipe,
+    kind_of_run,
 };
 
 use super::{Arguments, Ending, train_as};
@@ -27,6 +28,7 @@ impl Kind {
         match self {
             Self::Layout => vec![
                 Family::of::<LayoutRecipe>(Need::Scenes),
+                Family::of::<SketchRecipe>(Need::Scenes),
                 Family::of::<BaselineRecipe>(Need::Pictures),
             ],
             Self::Renderer => vec![
@@ -69,8 +71,11 @@ impl Family {
             need,
             train: train_as::<R>,
             built_in: R::BUILT_IN,
-            network: R::Architecture::KIND,
-            opens_model: |name| Model::<R::Architecture>::open(name).is_ok(),
+            network: R::KIND,
+            opens_model: |name| {
+                Model::<R::Architecture>::open(name)
+                    .is_ok_and(|model| R::trains(&model.architecture))
+            },
         }
     }
 

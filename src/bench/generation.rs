@@ -1,0 +1,93 @@
+//! One graph to one picture on the host, with one try.
+
+use super::{Fixture, Prepared, Runner, Work, Workload};
+use crate::Generator;
+use crate::autograd::Tape;
+use crate::error::Result;
+use crate::gpu::{Gpu, Program};
+use crate::models::graph_network::HE_GAIN;
+use crate::models::{
+    Architecture, GraphBatch, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
+    RendererModel,
+};
+use crate::nn::{Array, Mode, Weights};
+use crate::scene::Graph;
+use crate::train::{LayoutRecipe, Settings};
+
+pub(super) fn workloads() -> [Workload; 2] {
+    [
+        Workload::new("generate", |gpu: &Gpu, _| prepare(gpu, LayoutModel::open("outdoor")?)),
+        Workload::new("generate-color", |gpu: &Gpu, _| prepare(gpu, color_model()?)),
+    ]
+}
+
+/// COLoR at about the bundled model's size, with random weights. The peers implement this one.
+fn color_model() -> Result<LayoutModel> {
+    let architecture = LayoutArchitecture {
+        size: 128,
+        widths: vec![64, 48, 32, 24, 16],
+        smooth_doublings: 1,
+        ..Settings::<LayoutRecipe>::open("default")?.recipe.generator
+    };
+    let (bundled, tape, weights) = (LayoutModel::open("outdoor")?, Tape::new(), Weights::random(0));
+    let net = weights.scope(&tape, Mode::Inference).with_gain(HE_GAIN);
+    architecture.declare_weights(&net, bundled.vocabulary.len());
+    Ok(LayoutModel { architecture, arrays: weights.arrays()?, ..bundled })
+}
+
+struct Generation {
+    gpu: Gpu,
+    layouts: LayoutModel,
+    generator: Generator,
+    graph: Graph,
+}
+
+fn prepare(gpu: &Gpu, layouts: LayoutModel) -> Result<Prepared> {
+    let renderer = RendererModel::open("outdoor")?;
+    let mut generator = Generator::new(gpu, layouts.clone(), Some(renderer.into()))?;
+    generator.tries = 1;
+    let text = "sky above mountain, mountain above field, tree left of mountain";
+    let graph = Graph::parse(text, generator.vocabulary())?;
+    let generation = Generation { gpu: gpu.clone(), layouts, generator, graph };
+    Ok(Prepared::new(gpu, generation, Work::default()))
+}
+
+impl Runner for Generation {
+    fn run(&mut self, times: usize) -> Result<()> {
+        (0..times as u64).try_for_each(|seed| {
+            self.generator.generate(&[(&self.graph, NoiseKey::new(seed))]).map(drop)
+        })
+    }
+
+    fn program(&mut self) -> Option<&mut Program> {
+        None
+    }
+
+    fn fixture(&mut self) -> Result<Option<Fixture>> {
+        if self.layouts.architecture.sketch_steps.is_some() {
+            return Ok(None);
+        }
+        let (layouts, key) = (self.layouts.clone(), NoiseKey::new(0));
+        let renderer = RendererModel::open("outdoor")?;
+        let mut fixture = Fixture::default();
+        fixture.set("layout", &layouts.architecture)?;
+        fixture.set("renderer", &renderer.architecture)?;
+        fixture.add_all("weights/layout", layouts.arrays.clone());
+        fixture.add_all("weights/renderer", renderer.arrays);
+
+        let first_try = [(&self.graph, key.child(0))];
+        let graph = GraphBatch::new(&first_try, layouts.vocabulary.len(), &layouts.architecture);
+        fixture.add_words("graph", &graph.into_arrays());
+        for soft in LayoutSampler::new(&self.gpu, layouts)?.sample(&first_try)? {
+            let dimensions = vec![soft.objects, soft.size, soft.size];
+            fixture.add("expected/layouts", Array { dimensions, values: soft.values });
+        }
+        for sample in self.generator.generate(&[(&self.graph, key)])? {
+            let (size, owners) = (sample.layout.size, sample.layout.owners.into_iter());
+            fixture.add_words("picture", &[key.words().into(), owners.map(u32::from).collect()]);
+            let values = sample.picture.unwrap_or_default().iter().map(|&v| v.into()).collect();
+            fixture.add("expected/picture", Array { dimensions: vec![size, size, 3], values });
+        }
+        Ok(Some(fixture))
+    }
+}

@@ -1,0 +1,124 @@
+//! What the sketcher and the inker are given. Their graphs have no dummy nodes.
+
+use std::f32::consts::PI;
+
+use super::{Code, Sketch};
+use crate::autograd::{Groups, IndexPort, Indices, Tape};
+use crate::models::{Capacity, GraphBatch};
+
+/// What the sketcher is told of an object, beside its class and relations. The first two let it
+/// learn from samples whose likes nobody asks it for, since they are off when it is used.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hints {
+    /// Whether it is a thing that the data's usual filter drops for its size.
+    pub is_tiny: bool,
+    /// The share of its scene's side that was cropped away.
+    pub cropped: f32,
+    /// The objects in its graph.
+    pub objects: usize,
+    /// How far its code has come, from noise at 0 to a sketch at 1.
+    pub time: f32,
+}
+
+impl Hints {
+    const VALUES: usize = 12;
+
+    fn values(self) -> impl Iterator<Item = f32> {
+        let Self { is_tiny, cropped, objects, time } = self;
+        let waves = (1..=4).flat_map(move |k| <[f32; 2]>::from((k as f32 * PI * time).sin_cos()));
+        [is_tiny.into(), 4.0 * cropped, 2.0 / objects as f32, 2.0 * time - 1.0]
+            .into_iter()
+            .chain(waves)
+    }
+}
+
+/// The objects of a batch of scenes.
+#[derive(Clone, Copy)]
+pub(crate) struct Objects<'t> {
+    pub classes: Indices<'t>,
+    pub scenes: Groups<'t>,
+    pub partners: Indices<'t>,
+    pub codes: Indices<'t>,
+}
+
+impl<'t> Objects<'t> {
+    fn new(tape: &'t Tape, capacity: usize) -> Self {
+        let rows = tape.rows(capacity);
+        let [classes, scenes, partners, codes] =
+            [1, 2, 4, Sketch::VALUES].map(|words| tape.indices(rows, 1, words));
+        Self { classes, scenes: Groups(scenes), partners, codes }
+    }
+
+    fn ports<const N: usize>(self, more: [Indices<'t>; N]) -> Vec<IndexPort> {
+        let own = [self.classes, self.scenes.0, self.partners, self.codes];
+        own.into_iter().chain(more).map(Indices::port).collect()
+    }
+
+    fn arrays<const N: usize>(
+        batch: &GraphBatch,
+        codes: &[Code],
+        more: [Vec<u32>; N],
+    ) -> Vec<Vec<u32>> {
+        let own = [
+            batch.object_classes(),
+            &batch.scenes,
+            &batch.partners[0],
+            bytemuck::cast_slice(codes.as_flattened()),
+        ];
+        own.into_iter().map(<[u32]>::to_vec).chain(more).collect()
+    }
+}
+
+pub(crate) struct SketcherInputs<'t> {
+    pub objects: Objects<'t>,
+    pub hints: Indices<'t>,
+    /// Each edge's subject and object.
+    pub ends: Indices<'t>,
+    pub relations: Indices<'t>,
+}
+
+impl<'t> SketcherInputs<'t> {
+    pub fn new(tape: &'t Tape, capacity: Capacity) -> Self {
+        let (objects, edges) = (Objects::new(tape, capacity.objects), tape.rows(capacity.edges));
+        let hints = tape.indices(objects.classes.shape().rows, 1, Hints::VALUES);
+        Self {
+            objects,
+            hints,
+            ends: tape.indices(edges, 1, 2),
+            relations: tape.indices(edges, 1, 1),
+        }
+    }
+
+    /// In the order of [`arrays`](Self::arrays).
+    pub fn ports(&self) -> Vec<IndexPort> {
+        self.objects.ports([self.hints, self.ends, self.relations])
+    }
+
+    pub fn arrays(batch: &GraphBatch, codes: &[Code], hints: &[Hints]) -> Vec<Vec<u32>> {
+        let hints = hints.iter().flat_map(|hints| hints.values()).map(f32::to_bits).collect();
+        let [ends, relations] = batch.edges().map(<[u32]>::to_vec);
+        Objects::arrays(batch, codes, [hints, ends, relations])
+    }
+}
+
+pub(crate) struct InkerInputs<'t> {
+    pub objects: Objects<'t>,
+    pub keys: Indices<'t>,
+}
+
+impl<'t> InkerInputs<'t> {
+    pub fn new(tape: &'t Tape, capacity: Capacity) -> Self {
+        let objects = Objects::new(tape, capacity.objects);
+        Self { objects, keys: tape.indices(objects.classes.shape().rows, 1, 2) }
+    }
+
+    /// In the order of [`arrays`](Self::arrays).
+    pub fn ports(&self) -> Vec<IndexPort> {
+        self.objects.ports([self.keys])
+    }
+
+    pub fn arrays(batch: &GraphBatch, codes: &[Code]) -> Vec<Vec<u32>> {
+        let keys = batch.object_keys().iter().flat_map(|key| key.words()).collect();
+        Objects::arrays(batch, codes, [keys])
+    }
+}

@@ -1,0 +1,80 @@
+//! Running a sketching model.
+
+use super::guidance::guide;
+use super::inputs::Hints;
+use super::{Code, FINAL_SHARPNESS, InkerInputs, Sketch, SketcherInputs, noise};
+use crate::autograd::Tape;
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::models::runner::Runner;
+use crate::models::{Capacity, GraphBatch, LayoutArchitecture, NoiseKey};
+use crate::nn::{Mode, Weights};
+use crate::scene::Graph;
+
+/// The two programs of a sketching model, for one capacity.
+pub(crate) struct SketchSampler {
+    sketcher: Runner,
+    inker: Runner,
+    steps: usize,
+}
+
+impl SketchSampler {
+    pub fn new(
+        gpu: &Gpu,
+        architecture: &LayoutArchitecture,
+        weights: &Weights,
+        classes: usize,
+        capacity: Capacity,
+        steps: usize,
+    ) -> Result<Self> {
+        let tapes = [Tape::new(), Tape::new()];
+        let nets = tapes.each_ref().map(|tape| weights.scope(tape, Mode::Inference));
+        let sketching = SketcherInputs::new(&tapes[0], capacity);
+        let velocities = architecture.velocities(&nets[0], &sketching, classes);
+        let inking = InkerInputs::new(&tapes[1], capacity);
+        let logits = architecture.ink(&nets[1], &inking, classes) * FINAL_SHARPNESS;
+        let layouts = architecture.smoothed(logits).softmax_across(inking.objects.scenes);
+        // Both are recorded first, since weights cannot be added to those that a program uses.
+        Ok(Self {
+            sketcher: Runner::new(gpu, sketching.ports(), velocities)?,
+            inker: Runner::new(gpu, inking.ports(), layouts)?,
+            steps,
+        })
+    }
+
+    /// The planes of all objects. `batch` is made of `graphs`.
+    pub fn draw(&mut self, graphs: &[(&Graph, NoiseKey)], batch: &GraphBatch) -> Result<Vec<f32>> {
+        let mut codes: Vec<Code> =
+            batch.object_keys().iter().map(|key| noise(&mut key.rng())).collect();
+        for step in 0..self.steps {
+            let [time, next] = [step, step + 1].map(|step| step as f32 / self.steps as f32);
+            let hints = graphs.iter().flat_map(|(graph, _)| {
+                let objects = graph.objects.len();
+                std::iter::repeat_n(Hints { objects, time, ..Hints::default() }, objects)
+            });
+            let inputs = SketcherInputs::arrays(batch, &codes, &hints.collect::<Vec<_>>());
+            let velocities = self.sketcher.run(&inputs)?;
+
+            let mut moving = codes.iter_mut().zip(velocities.as_chunks().0);
+            for (graph, _) in graphs {
+                advance(graph, moving.by_ref().take(graph.objects.len()).collect(), time, next);
+            }
+        }
+        self.inker.run(&InkerInputs::arrays(batch, &codes))
+    }
+}
+
+/// Takes one graph's codes from `time` to `next`. A code is a mix of noise and a sketch, which its
+/// velocity tells apart. The sketch is guided, and the two are mixed again.
+fn advance(graph: &Graph, moving: Vec<(&mut Code, &Code)>, time: f32, next: f32) {
+    let at = |end: f32, code: &Code, velocity: &Code| -> Code {
+        std::array::from_fn(|k| code[k] + (end - time) * velocity[k])
+    };
+    let mut sketches: Vec<_> =
+        moving.iter().map(|(code, velocity)| Sketch::decode(&at(1.0, code, velocity))).collect();
+    guide(&mut sketches, graph);
+    for ((code, velocity), sketch) in moving.into_iter().zip(sketches) {
+        let (noise, sketch) = (at(0.0, code, velocity), sketch.encode());
+        *code = std::array::from_fn(|k| (1.0 - next) * noise[k] + next * sketch[k]);
+    }
+}
