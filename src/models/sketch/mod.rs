@@ -1,7 +1,7 @@
 //! Layout models that sketch a scene before they draw it.
 //!
 //! The *sketcher* is a graph network that turns noise into a [`Sketch`] of each object, in a few
-//! steps of flow matching (Lipman and others, 2023). Between steps, [`guidance`] moves the sketches
+//! steps of flow matching (Lipman and others, 2023). Between steps, guidance moves the sketches
 //! towards their relations. The *inker*, made of COLoR's refinement blocks, then draws the layouts.
 
 mod geometry;
@@ -51,6 +51,7 @@ pub(crate) type Code = [f32; Sketch::VALUES];
 impl Sketch {
     pub const VALUES: usize = size_of::<Self>() / size_of::<f32>();
     /// The values before the mask, which lie as those of a [soft box](Tensor::soft_box) do.
+    #[cfg(feature = "train")]
     pub const BOX: Range<usize> = 0..8;
     /// The margins and the mask, which are a [stencil](Tensor::stencil_guides).
     const STENCIL: Range<usize> = 4..Self::VALUES;
