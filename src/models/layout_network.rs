@@ -108,8 +108,13 @@ impl Architecture for LayoutArchitecture {
 }
 
 impl LayoutArchitecture {
+    /// The side of the last block.
+    pub(crate) fn unsmoothed_size(&self) -> usize {
+        self.size >> self.smooth_doublings
+    }
+
     fn blocks(&self) -> usize {
-        self.size.ilog2() as usize - 1 - self.smooth_doublings
+        self.unsmoothed_size().ilog2() as usize - 1
     }
 
     pub(super) fn width(&self, block: usize) -> usize {

@@ -14,11 +14,6 @@ const FINE_SIDE: usize = 64;
 const LOGIT_GAIN: f32 = 3.0;
 
 impl LayoutArchitecture {
-    /// The side of the last block.
-    pub(crate) fn unsmoothed_size(&self) -> usize {
-        self.size >> self.smooth_doublings
-    }
-
     /// One-channel images of the objects' logits, before the smooth doublings. Each block adds its
     /// own corrections to the logits of the sketches themselves.
     pub(crate) fn ink<'t>(

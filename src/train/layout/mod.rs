@@ -40,7 +40,7 @@ impl LayoutRecipe {
     fn trained(&self) -> LayoutArchitecture {
         let mut generator = self.generator.clone();
         if self.losses.before_smoothing {
-            generator.size >>= std::mem::take(&mut generator.smooth_doublings);
+            (generator.size, generator.smooth_doublings) = (generator.unsmoothed_size(), 0);
         }
         generator
     }

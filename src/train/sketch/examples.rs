@@ -38,15 +38,13 @@ impl Example {
         let is_tiny = |class, region: &Region| {
             is_thing(class) && (region.width() * region.height()) as f32 <= least_box
         };
-        let (regions, tidies) = (layout.regions(), rng.random_bool(TIDIED_SHARE));
-        let kept = |tidies: bool| -> Vec<bool> {
-            let stays = |class, region| !(tidies && is_tiny(class, &region));
-            let objects = layout.classes.iter().zip(&regions);
-            objects.map(|(&class, region)| region.is_some_and(|r| stays(class, r))).collect()
-        };
-        layout.retain(
-            &Some(kept(tidies)).filter(|k| k.contains(&true)).unwrap_or_else(|| kept(false)),
-        );
+        let visible: Vec<_> = layout.regions().iter().map(Option::is_some).collect();
+        layout.retain(&visible);
+        let objects = layout.classes.iter().zip(layout.regions().into_iter().flatten());
+        let large: Vec<_> = objects.map(|(&class, region)| !is_tiny(class, &region)).collect();
+        if rng.random_bool(TIDIED_SHARE) && large.contains(&true) {
+            layout.retain(&large);
+        }
         // A sketching model gives every pixel an owner.
         layout = layout.fill_void();
         if layout.classes.len() < options.max_objects
