@@ -1,5 +1,5 @@
 // The sum or MEAN of the vectors that name each row: graph pooling, and the gradient of a gather.
-// Each row searches the indices for itself, which needs no atomics and so keeps the sum's order.
+// Each row collects its own members, which needs no atomics and so keeps the sum's order.
 
 #include epilogue
 #include reduce
@@ -9,18 +9,20 @@ alias Total = mat2x4f;
 
 struct Params {
     quads: u32,
-    table_rows: u32,
+    words: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> x: array<vec4f>;
-@group(0) @binding(2) var<storage> indices: array<u32>;
+@group(0) @binding(2) var<storage> members: array<u32>;
 
-fn term(row: u32, vector: u32, quad: u32) -> Total {
-    if min(indices[vector], params.table_rows - 1u) == row {
-        return Total(x[vector * params.quads + quad], vec4f(1.0));
+fn term(row: u32, word: u32, quad: u32) -> Total {
+    var total = Total();
+    for (var left = members[row * params.words + word]; left != 0u; left &= left - 1u) {
+        let vector = 32u * word + firstTrailingBit(left);
+        total += Total(x[vector * params.quads + quad], vec4f(1.0));
     }
-    return Total();
+    return total;
 }
 
 fn finish(row: u32, quad: u32, total: Total) {

@@ -24,9 +24,9 @@ macro_rules! embed {
 const SHADERS: &[(&str, &str)] = embed!("":
     adam channels compose compose_survey compose_vectors conv_matrix conv_patch conv_patch_weights
     conv_register conv_register_weights conv_workgroup custom elementwise fma_ceiling gather layer_norm
-    look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations noise norm norm_blocks
-    norm_moments norm_sums paint paint_codes pair_mean pick planes pool resample sample scatter
-    soft_box softmax spectral spectral_sums stencil sum texels top_mean unpack
+    look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations members noise norm
+    norm_blocks norm_moments norm_sums paint paint_codes pair_mean pick planes pool resample sample
+    scatter soft_box softmax spectral spectral_sums stencil sum texels top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":

@@ -1,6 +1,7 @@
 //! Moving vectors and channels by index: `gather`, `scatter` and `pick`.
 
-use super::{Job, Reduction};
+use super::{Job, Reduction, Shape};
+use crate::gpu::Launch;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kernel {
@@ -28,13 +29,27 @@ impl Kernel {
                         .for_each(items),
                 );
             }
-            Self::Scatter { mean } => job.push_reduction(
-                job.launch("scatter", "reduce", &["x", "indices"])
-                    .constant("MEAN", mean)
-                    .parameter("quads", input.pixel_quads())
-                    .parameter("table_rows", output.rows),
-                Reduction::new(output.rows, input.pixels(), input.pixel_quads()),
-            ),
+            Self::Scatter { mean } => {
+                let words = input.pixels().capacity().div_ceil(32);
+                let members = job.scratch(Shape::vectors(output.rows, words)).slot;
+                job.push(
+                    Launch::new("members", "main")
+                        .bind("indices", job.inputs[1].slot)
+                        .bind("members", members)
+                        .parameter("words", words)
+                        .parameter("vectors", input.pixels())
+                        .parameter("table_rows", output.rows)
+                        .for_each(output.rows * words),
+                );
+                job.push_reduction(
+                    job.launch("scatter", "reduce", &["x"])
+                        .bind("members", members)
+                        .constant("MEAN", mean)
+                        .parameter("quads", input.pixel_quads())
+                        .parameter("words", words),
+                    Reduction::new(output.rows, words, input.pixel_quads()),
+                );
+            }
             Self::Pick | Self::PickGradient => {
                 let (entry, wide) = match self {
                     Self::Pick => ("forward", input),
