@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::coordinates::coordinates;
 use super::model::{ensure_size, ensure_widths};
 use super::sketch::{InkerInputs, SketcherInputs};
-use super::{Architecture, Capacity, GraphInputs, Norms};
+use super::tracer::TracerInputs;
+use super::{Architecture, Capacity, GraphInputs, Norms, Tracer};
 use crate::autograd::{Convolution, Groups, Indices, Tensor};
 use crate::error::{Result, ensure};
 use crate::nn::Scope;
@@ -41,6 +42,9 @@ pub struct LayoutArchitecture {
     /// own `noise`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sketch_steps: Option<usize>,
+    /// With this, a sketching model redraws the borders of what it has inked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tracer: Option<Tracer>,
 }
 
 /// The last layer of a layout network.
@@ -78,7 +82,14 @@ impl Architecture for LayoutArchitecture {
         ensure(self.graph_layers <= 32, "graph_layers", "at most 32")?;
         ensure(self.smooth_doublings <= 3, "smooth_doublings", "at most 3")?;
         ensure(self.partners != Some(0), "partners", "at least 1")?;
-        let Some(steps) = self.sketch_steps else { return Ok(()) };
+        let Some(steps) = self.sketch_steps else {
+            return ensure(
+                self.tracer.is_none(),
+                "a generator with a `tracer`",
+                "one that sketches",
+            );
+        };
+        self.tracer.iter().try_for_each(Tracer::validate)?;
         ensure((1..=256).contains(&steps), "sketch_steps", "from 1 to 256")?;
         ensure(self.can_sketch(), "smooth_doublings", "few enough to leave a side of 16")?;
         ensure(
@@ -96,6 +107,9 @@ impl Architecture for LayoutArchitecture {
         if self.sketch_steps.is_some() {
             self.velocities(net, &SketcherInputs::new(net.tape(), capacity), classes);
             self.ink(net, &InkerInputs::new(net.tape(), capacity), classes);
+            if let Some(tracer) = &self.tracer {
+                tracer.logits(net, &TracerInputs::new(net.tape(), 1), classes);
+            }
         } else {
             self.layouts(
                 net,

@@ -1,8 +1,11 @@
 //! Running a layout model.
 
+use rayon::prelude::*;
+
 use super::layout_folding::fold_norms;
 use super::runner::Runner;
 use super::sketch::SketchSampler;
+use super::tracer::Pen;
 use super::{Capacity, GraphBatch, GraphInputs, LayoutArchitecture, LayoutModel, NoiseKey, Norms};
 use crate::autograd::Tape;
 use crate::error::Result;
@@ -22,6 +25,7 @@ pub struct LayoutSampler {
     architecture: LayoutArchitecture,
     vocabulary: Vocabulary,
     weights: Weights,
+    pen: Option<Pen>,
     /// One for each capacity, built when first needed.
     programs: [Option<Programs>; CAPACITIES.len()],
 }
@@ -36,12 +40,14 @@ impl LayoutSampler {
     pub fn new(gpu: &Gpu, model: LayoutModel) -> Result<Self> {
         let LayoutModel { architecture, vocabulary, arrays, .. } = model;
         super::Architecture::validate(&architecture)?;
+        let pen = architecture.tracer.as_ref().map(|tracer| Pen::new(tracer, &arrays, &vocabulary));
         let weights = Weights::loaded(fold_norms(arrays));
         Ok(Self {
             gpu: gpu.clone(),
             architecture,
             vocabulary,
             weights,
+            pen: pen.transpose()?,
             programs: Default::default(),
         })
     }
@@ -74,6 +80,12 @@ impl LayoutSampler {
                     values: values.by_ref().take(objects * size * size).collect(),
                 }
             }));
+        }
+        if let Some(pen) = &self.pen {
+            layouts.par_iter_mut().zip(graphs).for_each(|(soft, (graph, key))| {
+                // The key's first children are its objects'.
+                *soft = (&pen.trace(&soft.harden(&graph.objects), key.child(u64::MAX))).into();
+            });
         }
         Ok(layouts)
     }

@@ -2,8 +2,9 @@
 //!
 //! A layout model is COLoR (Ivgi and others, 2021): a graph network, then refinement blocks that
 //! grow each object's vector into its layout. In our variant, the graph network first
-//! [sketches](LayoutArchitecture::sketch_steps) each object. A renderer paints a layout with SPADE
-//! layers: either our small network, or the full-size one of SPADE's paper.
+//! [sketches](LayoutArchitecture::sketch_steps) each object, and a [`Tracer`] redraws the borders. A
+//! renderer paints a layout with SPADE layers: either our small network, or the full-size one of
+//! SPADE's paper.
 
 mod coordinates;
 pub(crate) mod graph_batch;
@@ -36,6 +37,7 @@ mod spade_painter;
 mod spade_random;
 #[cfg(feature = "train")]
 pub(crate) mod spade_training;
+pub(crate) mod tracer;
 #[cfg(feature = "train")]
 pub(crate) mod vgg;
 
@@ -54,3 +56,4 @@ pub use renderer::Renderer;
 pub use renderer_network::RendererArchitecture;
 pub use spade_network::{SpadeArchitecture, SpadeModel, Upsampling};
 pub use spade_painter::SpadePainter;
+pub use tracer::Tracer;

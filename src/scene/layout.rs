@@ -21,7 +21,7 @@ impl Layout {
 
     /// The owner of a pixel; void outside the map.
     pub fn owner(&self, x: usize, y: usize) -> u8 {
-        let owner = (x < self.size).then(|| self.owners.get(y * self.size + x));
+        let owner = (x.max(y) < self.size).then(|| self.owners.get(y * self.size + x));
         owner.flatten().copied().unwrap_or(0)
     }
 

@@ -18,6 +18,12 @@ pub struct Region {
 }
 
 impl Region {
+    /// Whether a pixel lies in its box.
+    #[inline]
+    pub(crate) fn boxes_in(&self, [x, y]: [usize; 2]) -> bool {
+        (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
+    }
+
     /// The width of the box.
     pub fn width(&self) -> usize {
         self.right - self.left

@@ -25,10 +25,14 @@ impl SoftLayout {
     }
 
     /// As [`harden`](Self::harden), at any side. The logarithms of the claims are interpolated,
-    /// since they say where between two pixels a border lies, so borders are smooth.
+    /// since they say where between two pixels a border lies, so borders are smooth. Where all are 0
+    /// or 1, the layout is [smoothly resized](Layout::smoothly_resized).
     pub fn harden_at(&self, classes: &[usize], size: usize) -> Layout {
         if size == self.size || self.size == 0 {
             return self.harden(classes).resized(size);
+        }
+        if self.values.iter().all(|&claim| claim == 0.0 || claim == 1.0) {
+            return self.harden(classes).smoothly_resized(size);
         }
         let places = centres(self.size, size);
         let resampled = |plane: &[f32]| {
@@ -86,6 +90,16 @@ mod tests {
             [1.0, -1.0].into_iter().flat_map(|sign| (0..64).map(move |at| claim(at, sign)));
         let soft = SoftLayout { size: 8, objects: 2, values: values.collect() };
         assert_eq!(soft.harden_at(&[0, 1], 80).regions()[0].unwrap().area, 37 * 80);
+    }
+
+    #[test]
+    fn hard_claims_are_enlarged_without_the_steps_of_their_pixels() {
+        let owners = (0..256).map(|at| 1 + u8::from(3 * (at / 16) > at % 16 + 12)).collect();
+        let slope = Layout { size: 16, classes: vec![0, 1], owners };
+        let enlarged = SoftLayout::from(&slope).harden_at(&[0, 1], 128);
+        let height = |x| (0..128).filter(|&y| enlarged.owner(x, y) == 1).count();
+        assert!((16..112).all(|x| height(x + 1).abs_diff(height(x)) <= 1));
+        assert!(height(112) - height(16) > 28);
     }
 
     #[test]

@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::trainer::{Batch, Game, Networks};
-use crate::autograd::Precision;
+use crate::autograd::{Precision, Tape};
 use crate::data::{Augment, Dataset, Options};
 use crate::error::{Error, Result, ensure};
 use crate::gpu::Gpu;
 use crate::models::{Architecture, Model, NoiseKey};
-use crate::nn::Array;
+use crate::nn::{Array, Mode, Weights};
 use crate::scene::{Vocabulary, read_text};
 
 /// What one kind of model needs to be trained. The loop does the rest.
@@ -36,6 +36,12 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     /// Whether this type of recipe can train that network.
     fn trains(_: &Self::Architecture) -> bool {
         true
+    }
+
+    /// The network that this recipe trains when it starts from a model of the `initial` one. Any
+    /// layers that it adds start at random.
+    fn architecture_from(&self, initial: &Self::Architecture) -> Self::Architecture {
+        initial.clone()
     }
 
     /// Checks the settings that are particular to this kind.
@@ -196,6 +202,25 @@ impl<R: Recipe> Settings<R> {
         let key = NoiseKey::new(self.schedule.seed).child(step as u64);
         // Recipes number a key's children from 0 up, so further batches take them from the top.
         R::sample(self, data, if nth == 0 { key } else { key.child(!(nth as u64)) })
+    }
+
+    /// The generator's weights for a run on `vocabulary` that starts from `model`.
+    pub(super) fn starting_weights(
+        &self,
+        model: Model<R::Architecture>,
+        vocabulary: &Vocabulary,
+    ) -> Result<BTreeMap<String, Array>> {
+        let architecture = self.recipe.architecture();
+        let fits = self.recipe.architecture_from(&model.architecture) == *architecture;
+        let grows = model.architecture != *architecture;
+        let known = R::initial_weights(model, vocabulary)?;
+        ensure(fits, "--init", "a model of the run's size and architecture")?;
+        let (tape, fresh) = (Tape::new(), Weights::random(self.schedule.seed));
+        if grows {
+            architecture.validate()?;
+            architecture.declare_weights(&fresh.scope(&tape, Mode::Training), vocabulary.len());
+        }
+        Ok(fresh.arrays()?.into_iter().chain(known).collect())
     }
 
     /// The first setting that has another value in `other`, as `section.key`.

@@ -2,7 +2,8 @@
 //! test: give a new setting a default, or raise the format and keep reading this one.
 //!
 //! `layout.safetensors` and `sketch.safetensors` are the models of `train layout` with the recipes
-//! of those names. `renderer.safetensors` and `checkpoint.safetensors` are those of
+//! of those names, and `traced.safetensors` is that of its recipe with `--init sketch.safetensors`.
+//! `renderer.safetensors` and `checkpoint.safetensors` are those of
 //! `train renderer --recipe renderer.toml`.
 
 mod mutations;
@@ -52,6 +53,12 @@ fn a_layout_model_gives_known_layouts() {
 fn a_sketching_model_gives_known_layouts() {
     let model = LayoutModel::open(Desk::new().path("sketch.safetensors")).unwrap();
     assert_near(&areas(model), &[564.17, 409.58, 0.0, 22.63, 27.62], 0.5);
+}
+
+#[test]
+fn a_tracing_model_gives_known_layouts() {
+    let model = LayoutModel::open(Desk::new().path("traced.safetensors")).unwrap();
+    assert_near(&areas(model), &[582.0, 414.0, 0.0, 5.0, 23.0], 0.5);
 }
 
 #[test]

@@ -24,4 +24,5 @@ mod sketch;
 mod spade;
 mod spade_training;
 mod steering;
+mod tracer;
 mod train;

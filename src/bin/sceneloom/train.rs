@@ -171,7 +171,7 @@ impl Arguments {
         let Some(initial) = self.init.as_ref().map(Model::open).transpose()? else {
             return Ok(Start::Fresh(self.settings(recipe)?));
         };
-        recipe.recipe.architecture_mut().clone_from(&initial.architecture);
+        *recipe.recipe.architecture_mut() = recipe.recipe.architecture_from(&initial.architecture);
         Ok(Start::From(self.settings(recipe)?, initial))
     }
 

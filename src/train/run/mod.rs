@@ -106,9 +106,7 @@ impl<R: Recipe> Run<R> {
         let (settings, initial, checkpoint) = match start {
             Start::Fresh(settings) => (settings, None, None),
             Start::From(settings, model) => {
-                let same_shape = model.architecture == *settings.recipe.architecture();
-                let initial = R::initial_weights(model, data.training.vocabulary())?;
-                ensure(same_shape, "--init", "a model of the run's size and architecture")?;
+                let initial = settings.starting_weights(model, data.training.vocabulary())?;
                 (settings, Some(initial), None)
             }
             Start::Resume(checkpoint) => {

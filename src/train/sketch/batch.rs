@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use rand::{Rng, RngExt};
 
-use super::SketchRecipe;
 use super::examples::Example;
+use super::{SketchRecipe, tracing};
 use crate::data::{Dataset, Need};
 use crate::error::Result;
 use crate::models::sketch::{Code, Hints, InkerInputs, Sketch, SketcherInputs, noise};
@@ -17,7 +17,7 @@ use crate::train::{Batch, Settings};
 /// fit together exactly either.
 const JITTER: [f32; 2] = [0.02, 0.15];
 
-/// The inker's arrays, then the sketcher's.
+/// The inker's arrays, then the sketcher's, then any tracer's.
 pub(super) fn sample(
     settings: &Settings<SketchRecipe>,
     data: &Dataset,
@@ -34,7 +34,11 @@ pub(super) fn sample(
         GraphBatch::new(&keyed, data.vocabulary().len(), &settings.recipe.generator)
     };
     let inking = inking(&examples[..inked], &graphs(&examples[..inked]), &mut rng);
-    Ok(Batch([inking, sketching(&examples, &graphs(&examples), &mut rng)].concat()))
+    let mut arrays = [inking, sketching(&examples, &graphs(&examples), &mut rng)].concat();
+    if settings.recipe.generator.tracer.is_some() {
+        arrays.extend(tracing::arrays(settings, data, &mut rng));
+    }
+    Ok(Batch(arrays))
 }
 
 fn inking(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Vec<Vec<u32>> {

@@ -1,10 +1,12 @@
 //! Training a sketching layout model.
 //!
 //! The sketcher learns to undo noise on true sketches, and the inker to draw true layouts from them.
-//! Neither sees the other's work, so both learn from the first step.
+//! A tracer learns to redraw the borders of blurred true layouts. None sees another's work, so all
+//! learn from the first step.
 
 mod batch;
 mod examples;
+mod tracing;
 
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
@@ -93,6 +95,16 @@ impl Recipe for SketchRecipe {
         architecture.sketch_steps.is_some()
     }
 
+    /// The model gains this recipe's tracer, or just its temperatures if it has one already.
+    fn architecture_from(&self, initial: &LayoutArchitecture) -> LayoutArchitecture {
+        let mut architecture = initial.clone();
+        if let Some(own) = self.generator.tracer.as_ref().filter(|_| Self::trains(initial)) {
+            architecture.tracer.get_or_insert_with(|| own.clone()).temperatures =
+                own.temperatures.clone();
+        }
+        architecture
+    }
+
     fn validate(settings: &Settings<Self>) -> Result<()> {
         let Self { generator, discriminator, losses, edges, sketches } = &settings.recipe;
         let SketchLosses { flow, geometry, margin, owners, placement, outline, adversarial } =
@@ -117,6 +129,11 @@ impl Recipe for SketchRecipe {
         let (inputs, losses) = recipe.sketching(&networks.generator, sketched, classes);
         game.inputs.extend(inputs);
         game.losses[0].extend(losses);
+        if let Some(tracer) = &recipe.generator.tracer {
+            let (inputs, loss) = tracing::record(tracer, &networks.generator, batch, classes);
+            game.inputs.extend(inputs);
+            game.losses[0].push(loss);
+        }
         game
     }
 
