@@ -59,6 +59,8 @@ pub fn cases() -> Vec<Case> {
         scatter(live(5, 9), [1, 2, 13], live(11, 14)),
         scatter(1.into(), [3, 5, 4], 2.into()),
         scatter(live(2, 5), [29, 31, 2], live(3, 4)),
+        // A term is 32 vectors, so it takes this many for a sum to have two stages.
+        scatter(live(40, 160), [29, 31, 2], live(3, 4)),
         pick(live(5, 6), 11),
         pick(1.into(), 4),
     ]
