@@ -45,11 +45,16 @@ impl Pen {
             weight: values(&format!("{k}.weight")),
             bias: values(&format!("{k}.bias")),
         };
-        let temperature = |class| tracer.temperatures.get(vocabulary.name(class)).copied();
+        let mut temperatures = vec![None; vocabulary.len()];
+        for (name, &temperature) in &tracer.temperatures {
+            if let Ok(class) = vocabulary.find(name) {
+                temperatures[class] = Some(temperature);
+            }
+        }
         Ok(Self {
             layers: (0..=tracer.widths.len()).map(layer).collect(),
             roles: values("role.table"),
-            temperatures: (0..vocabulary.len()).map(temperature).collect(),
+            temperatures,
         })
     }
 
@@ -203,7 +208,7 @@ mod tests {
             [[9, 8], [5, 11]].map(|at| Question::at(&draft, &layout, at).unwrap());
         let temperature = |given, asked| pen(given).temperature(asked, &layout, [0, 1]);
         assert_eq!(temperature(&[("unknown", 0.5)], &border), 1.0);
-        assert_eq!(temperature(&[("wall", 0.2), ("tree", 1.5)], &border), 0.2);
+        assert_eq!(temperature(&[("Wall", 0.2), ("tree", 1.5)], &border), 0.2);
         assert_eq!(temperature(&[("wall", 0.2), ("sky", 0.5)], &border), 0.5);
         assert_eq!(temperature(&[("wall", 0.2)], &inside), 1.0);
     }
