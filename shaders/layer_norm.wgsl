@@ -1,5 +1,5 @@
-// Standardises each pixel across its channels. It serves short lists of vectors, so every quad's
-// invocation measures the whole vector again rather than wait at a barrier.
+// Standardises each pixel across its channels. Every invocation measures a whole pixel rather than
+// wait at a barrier, and writes `run` of its quads: one where pixels are few, and otherwise all.
 
 #include epilogue
 
@@ -7,6 +7,7 @@ struct Params {
     items: u32,
     quads: u32,
     channels: u32,
+    run: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -29,25 +30,30 @@ fn measure(first: u32) -> vec2f {
 
 @compute @workgroup_size(GROUP)
 fn forward(at: Invocation) {
-    let index = item_index(at);
-    if index < params.items {
-        let scale = measure(index - divide(index, params.quads).remainder);
+    if item_index(at) >= params.items {
+        return;
+    }
+    let start = item_index(at) * params.run;
+    let scale = measure(start - divide(start, params.quads).remainder);
+    for (var index = start; index < start + params.run; index++) {
         emit(index, (x[index] - scale.x) * scale.y);
     }
 }
 
 @compute @workgroup_size(GROUP)
 fn gradient(at: Invocation) {
-    let index = item_index(at);
-    if index >= params.items {
+    if item_index(at) >= params.items {
         return;
     }
-    let first = index - divide(index, params.quads).remainder;
+    let start = item_index(at) * params.run;
+    let first = start - divide(start, params.quads).remainder;
     let scale = measure(first);
     var sums = vec2f();
     for (var i = first; i < first + params.quads; i++) {
         sums += vec2f(lane_sum(upstream[i]), dot(upstream[i], (x[i] - scale.x) * scale.y));
     }
-    let through_moments = sums.x + sums.y * (x[index] - scale.x) * scale.y;
-    emit(index, (upstream[index] - through_moments / f32(params.channels)) * scale.y);
+    for (var index = start; index < start + params.run; index++) {
+        let through_moments = sums.x + sums.y * (x[index] - scale.x) * scale.y;
+        emit(index, (upstream[index] - through_moments / f32(params.channels)) * scale.y);
+    }
 }

@@ -23,6 +23,9 @@ pub(crate) enum Kernel {
     LayerGradient,
 }
 
+/// With this many, an invocation for each pixel is enough to keep a GPU busy.
+const BUSY_PIXELS: usize = 4096;
+
 impl Kernel {
     pub(super) fn launch(self, job: &mut Job) {
         let x = job.input(0);
@@ -60,11 +63,13 @@ impl Kernel {
             }
             Self::Layer | Self::LayerGradient => {
                 let entry = if matches!(self, Self::Layer) { "forward" } else { "gradient" };
-                job.push_per_quad(
-                    job.launch("layer_norm", entry, &["x", "upstream"])
-                        .parameter("quads", x.pixel_quads())
-                        .parameter("channels", x.channels),
-                );
+                let is_busy = job.target.device.software || x.pixels().capacity() >= BUSY_PIXELS;
+                let run = if is_busy { x.pixel_quads() } else { 1 };
+                let launch = (job.launch("layer_norm", entry, &["x", "upstream"]))
+                    .parameter("quads", x.pixel_quads())
+                    .parameter("channels", x.channels)
+                    .parameter("run", run);
+                job.push(launch.for_each(x.pixels() * (x.pixel_quads() / run)));
             }
         }
     }
