@@ -43,6 +43,22 @@ fn main(at: Invocation) {
             pixels[dy] = source_quad(top, dy, dx, quad, true);
         }
         for (var c = 0u; c < COLUMNS; c++) {
+#if FEW_REGISTERS
+            var blocks: array<mat4x4f, TAPS_DOWN>;
+            for (var dy = 0u; dy < TAPS_DOWN; dy++) {
+                blocks[dy] = weights(dy, dx, quad, min(first_column + c, COLUMN_QUADS - 1u));
+            }
+            // One channel's sums stay in registers for all their terms, which keep the order below.
+            for (var k = 0u; k < 4u; k++) {
+                for (var dy = 0u; dy < TAPS_DOWN; dy++) {
+                    for (var i = 0u; i < 4u; i++) {
+                        for (var p = 0u; p < RUN; p++) {
+                            sums[c][p][k] = fma(blocks[dy][i][k], pixels[p * STEP + dy][i], sums[c][p][k]);
+                        }
+                    }
+                }
+            }
+#else
             for (var dy = 0u; dy < TAPS_DOWN; dy++) {
                 let block = weights(dy, dx, quad, min(first_column + c, COLUMN_QUADS - 1u));
                 // With the run innermost, only one quad of weights has to be in registers.
@@ -52,6 +68,7 @@ fn main(at: Invocation) {
                     }
                 }
             }
+#end
         }
     }
 

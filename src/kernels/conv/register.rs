@@ -18,6 +18,8 @@ pub(super) struct Tile {
     group: usize,
     /// How many invocations keep the device busy.
     invocations: usize,
+    /// Whether the forward pass finishes one channel before it starts the next.
+    few_registers: bool,
 }
 
 /// On a software driver every load is slow, and so is a loop too long for the instruction cache.
@@ -29,7 +31,10 @@ const SOFTWARE: Tile = Tile {
     weight_rows: 2,
     group: 16,
     invocations: 128,
+    few_registers: false,
 };
+/// The same for CPUs with half the vector registers, whose instruction caches are smaller too.
+const SOFTWARE_NARROW: Tile = Tile { run: 4, columns: 2, few_registers: true, ..SOFTWARE };
 /// With a stride or few columns, a longer run saves more loads than more columns would.
 const SOFTWARE_TALL: Tile = Tile { run: 8, columns: 2, ..SOFTWARE };
 /// With one tap down, a pixel is used once, and only more columns can pay for its load.
@@ -42,14 +47,26 @@ const GPU: Tile = Tile {
     weight_rows: 1,
     group: 128,
     invocations: 1 << 16,
+    few_registers: false,
 };
-pub(super) const TILES: [Tile; 4] = [SOFTWARE, GPU, SOFTWARE_TALL, SOFTWARE_WIDE];
+pub(super) const TILES: [Tile; 5] = [SOFTWARE, GPU, SOFTWARE_TALL, SOFTWARE_WIDE, SOFTWARE_NARROW];
+
+/// Whether this CPU, which a software driver runs on, has 16 vector registers and not 32.
+fn has_few_registers() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => !is_x86_feature_detected!("avx512vl"),
+        _ => false,
+    }
+}
 
 fn usual_tile(problem: &Problem, software: bool) -> Tile {
     let quads = problem.positions().capacity() * problem.column_quads();
     match software {
-        true if problem.step() > 1 || problem.column_quads() <= 2 => SOFTWARE_TALL,
+        true if problem.step() > 1 || problem.column_quads() <= 2 => {
+            Tile { few_registers: has_few_registers(), ..SOFTWARE_TALL }
+        }
         true if problem.taps()[0] == 1 => SOFTWARE_WIDE,
+        true if has_few_registers() => SOFTWARE_NARROW,
         true => SOFTWARE,
         // A GPU needs many invocations more than it needs large ones.
         false if quads < 4 * GPU.invocations => Tile { run: 1, columns: 1, ..GPU },
@@ -79,7 +96,9 @@ pub(super) fn choose(
     if problem.pass != Pass::WeightGradient {
         let columns = even_piece(problem.column_quads(), tile.columns);
         let blocks = problem.column_quads().div_ceil(columns);
-        let launch = start("conv_register").constant("COLUMNS", columns);
+        let launch = start("conv_register")
+            .constant("COLUMNS", columns)
+            .constant("FEW_REGISTERS", tile.few_registers);
         return Choice {
             launch: launch.grid(items, items_per_run * tile.group, blocks),
             splits: 1,
