@@ -17,7 +17,7 @@ pub struct Augment {
     pub min_crop: f32,
     /// Gives void pixels to the nearest object.
     pub fill_void: bool,
-    /// A layout model sees a scene more often if one of its classes has fewer objects than this for
+    /// A scene or picture is drawn more often if one of its classes has fewer objects than this for
     /// each scene: by the root of the shortfall, and at most four times as often.
     pub oversample_below: f32,
 }

@@ -22,7 +22,16 @@ pub struct PatchDiscriminator {
     pub gain: f32,
     /// The width of small further discriminators on VGG's maps, which know texture from the start.
     pub vgg_heads: Option<usize>,
+    /// The width of others, on standardised maps down to VGG's last. They know whole objects too,
+    /// and catch up with a trained renderer within some tens of steps.
+    pub deep_heads: Option<usize>,
 }
+
+/// How many of VGG's maps serve anything but the [deep heads](PatchDiscriminator::deep_heads).
+pub(crate) const SHALLOW_MAPS: usize = 3;
+
+/// Sets how fast a deep head's linear score learns, whatever the width of its map.
+const LINEAR_GAIN: f32 = 8.0;
 
 /// A discriminator's hidden maps, and its maps of scores.
 #[derive(Default)]
@@ -47,8 +56,12 @@ impl PatchDiscriminator {
     pub(crate) fn validate(&self) -> Result<()> {
         ensure_gain(self.gain)?;
         ensure_widths("discriminator.widths", &self.widths)?;
-        self.vgg_heads
-            .map_or(Ok(()), |width| ensure_widths("discriminator.vgg_heads", &[width]))?;
+        for (name, width) in [
+            ("discriminator.vgg_heads", self.vgg_heads),
+            ("discriminator.deep_heads", self.deep_heads),
+        ] {
+            width.map_or(Ok(()), |width| ensure_widths(name, &[width]))?;
+        }
         ensure(self.scored_maps > 0, "discriminator.scored_maps", "at least 1")
     }
 
@@ -74,7 +87,7 @@ impl PatchDiscriminator {
             }
         }
         if let Some(width) = self.vgg_heads {
-            for (index, &map) in perceived.iter().enumerate() {
+            for (index, &map) in perceived.iter().take(SHALLOW_MAPS).enumerate() {
                 let net = net.at(format_args!("head{index}"));
                 let x = layer(&net.at(0), map, width, Convolution::HALVING);
                 judgement.scores.extend(score(
@@ -82,6 +95,17 @@ impl PatchDiscriminator {
                     layer(&net.at(1), x, width, Convolution::same(3)),
                     inputs,
                 ));
+            }
+        }
+        if let Some(width) = self.deep_heads {
+            for (index, map) in perceived.iter().map(|map| map.layer_norm()).enumerate() {
+                let net = net.at(format_args!("deep{index}"));
+                let x = layer(&net.at(0), map, width, Convolution::POINTWISE);
+                let x = layer(&net.at(1), x, width, Convolution::same(3));
+                // A linear score finds the difference between the mean maps at once.
+                let scale = LINEAR_GAIN / (map.shape().channels as f32).sqrt();
+                let linear = net.at("linear").with_gain(0.0).linear(map, 1) * scale;
+                judgement.scores.extend(score(&net, x, inputs).map(|score| score + linear));
             }
         }
         judgement

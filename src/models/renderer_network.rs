@@ -62,6 +62,11 @@ impl RendererArchitecture {
 
     /// Pictures, with red, green and blue from -1 to 1.
     pub(crate) fn pictures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
+        self.exposures(net, inputs).tanh()
+    }
+
+    /// [`pictures`](Self::pictures), before `tanh` bounds them.
+    pub(crate) fn exposures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
         let style = inputs.keys.noise(0, 1, 1, self.style);
         let mut x =
             net.at("stem").dense(style, 4 * 4 * self.widths[0]).reshape(4, 4, self.widths[0]);
@@ -85,6 +90,6 @@ impl RendererArchitecture {
             let own = net.at("color").dense(x, 3);
             colors = Some(coarser.map_or(own, |coarser| own + coarser));
         }
-        colors.unwrap_or(x).tanh()
+        colors.unwrap_or(x)
     }
 }

@@ -145,7 +145,7 @@ impl<'t> Scope<'t> {
 
     fn batch_statistics(&self, x: Tensor<'t>) -> Statistics<'t> {
         let running = self.running_moments(x);
-        match self.binding.mode {
+        match self.statistics {
             Mode::Training => Statistics::Batch(Some(running)),
             Mode::Inference => Statistics::Fixed(running),
         }

@@ -42,6 +42,8 @@ pub struct Scope<'t> {
     path: String,
     pub(super) spectral: Option<f32>,
     pub(super) gain: f32,
+    /// The mode of batch normalisation, which may be fixed while the weights train.
+    pub(super) statistics: Mode,
 }
 
 pub(super) struct Binding<'t> {
@@ -59,7 +61,7 @@ impl Weights {
     pub fn scope<'t>(&'t self, tape: &'t Tape, mode: Mode) -> Scope<'t> {
         let (tensors, learned) = Default::default();
         let binding = Arc::new(Binding { tape, weights: self, mode, tensors, learned });
-        Scope { binding, path: String::new(), spectral: None, gain: 1.0 }
+        Scope { binding, path: String::new(), spectral: None, gain: 1.0, statistics: mode }
     }
 }
 
@@ -78,6 +80,12 @@ impl<'t> Scope<'t> {
     /// unless set.
     pub fn with_gain(&self, gain: f32) -> Self {
         Self { gain, ..self.clone() }
+    }
+
+    /// This scope, with batch normalisation by the running statistics, which stay as they are. A
+    /// network then trains as it runs, even on batches too small to measure.
+    pub fn with_fixed_statistics(&self) -> Self {
+        Self { statistics: Mode::Inference, ..self.clone() }
     }
 
     /// The tape that the network is on.

@@ -112,6 +112,9 @@ pub struct Schedule {
     /// How many batches each step averages. The processes of a [`Team`](super::Team) share them.
     #[serde(default = "one", skip_serializing_if = "is_one")]
     pub accumulate: usize,
+    /// Whether the generator keeps the batch statistics of the model that it starts from.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fixed_statistics: bool,
     /// The seed of the initial weights, the batches and the noise.
     pub seed: u64,
     /// The generator's learning rate.

@@ -29,6 +29,8 @@ impl Step {
         let (tape, update_tape) = (Tape::new(), (schedule.accumulate > 1).then(Tape::new));
         let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
         let [generator, discriminator] = nets.clone();
+        let generator =
+            if schedule.fixed_statistics { generator.with_fixed_statistics() } else { generator };
         let Game { inputs, mut losses } = R::record(
             settings,
             &Networks { generator, discriminator, frozen: frozen.scope(&tape, Mode::Inference) },

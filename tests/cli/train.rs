@@ -132,6 +132,19 @@ fn init_starts_from_a_models_architecture_and_weights() {
 }
 
 #[test]
+fn fixed_statistics_stay_those_of_the_initial_model() {
+    let desk = Desk::new();
+    desk.refuses("train renderer --recipe polish", "`--init` must be a trained model");
+    let recipe = String::from_utf8(desk.read("renderer.toml")).unwrap();
+    desk.write("fixed.toml", recipe.replace("[schedule]", "[schedule]\nfixed_statistics = true"));
+    desk.run("train renderer --recipe fixed.toml --init renderer.safetensors --steps 3 --out run");
+    let [initial, trained] = ["renderer.safetensors", "run/model.safetensors"]
+        .map(|file| RendererModel::open(desk.path(file)).unwrap().arrays);
+    let kept = initial.keys().filter(|&name| initial[name] == trained[name]);
+    assert!(kept.eq(initial.keys().filter(|name| name.ends_with("moments"))));
+}
+
+#[test]
 fn a_renderer_needs_pictures_but_no_scenes() {
     let desk = Desk::new();
     desk.write_stripes("train", &[2], &[2]);

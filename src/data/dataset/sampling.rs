@@ -37,22 +37,39 @@ impl Dataset {
         size: usize,
         augment: &Augment,
     ) -> (Layout, f32) {
-        let scene = loop {
-            let scene = &self.contents.scenes[rng.random_range(0..self.len())].layout;
-            let below = augment.oversample_below;
-            if below <= 0.0 || rng.random::<f32>() * MOST_REPEATS < self.repeats(scene, below) {
-                break scene;
-            }
-        };
+        let scenes = &self.contents.scenes;
+        let scene = &scenes[self.draw(rng, scenes, |scene| &scene.layout, augment)].layout;
         let (window, layout) = random_view(&unpack(scene, augment), rng, size, augment);
         (layout, window.side as f32 / self.contents.size as f32)
     }
 
-    /// How much more often than others a scene is drawn (Gupta, Dollár and Girshick, 2019).
-    fn repeats(&self, scene: &PackedLayout, below: f32) -> f32 {
-        let count = |&class| self.summary().classes.get(self.vocabulary().name(class));
-        let rarest = scene.classes().iter().filter_map(count).min();
-        rarest.map_or(1.0, |&count| (below * self.len() as f32 / count as f32).sqrt().max(1.0))
+    /// A random index into `items` that favours rare classes (Gupta, Dollár and Girshick, 2019).
+    fn draw<T>(
+        &self,
+        rng: &mut impl Rng,
+        items: &[T],
+        layout: impl Fn(&T) -> &PackedLayout,
+        augment: &Augment,
+    ) -> usize {
+        let below = augment.oversample_below;
+        let repeats = |item| {
+            let shortfalls =
+                layout(item).classes().iter().map(|&class| self.shortfall(class, below));
+            shortfalls.fold(1.0, f32::max).sqrt()
+        };
+        loop {
+            let index = rng.random_range(0..items.len().max(1));
+            let item = items.get(index).filter(|_| below > 0.0);
+            if item.is_none_or(|item| rng.random::<f32>() * MOST_REPEATS < repeats(item)) {
+                return index;
+            }
+        }
+    }
+
+    /// How many times over a class's objects fall short of `below` for each scene.
+    pub(crate) fn shortfall(&self, class: usize, below: f32) -> f32 {
+        let count = self.summary().classes.get(self.vocabulary().name(class));
+        below * self.len() as f32 / count.map_or(1.0, |&count| count as f32)
     }
 
     /// A random view of a random scene that has a photo, and the same view of that photo.
@@ -79,7 +96,7 @@ impl Dataset {
         size: usize,
         augment: &Augment,
     ) -> Result<Picture> {
-        let index = rng.random_range(0..self.picture_count().max(1));
+        let index = self.draw(rng, &self.contents.pictures, |picture| &picture.layout, augment);
         self.view(index, Window::random(rng, self.contents.size, augment), size, augment)
     }
 
@@ -150,18 +167,23 @@ mod tests {
     }
 
     #[test]
-    fn oversampling_favours_the_scenes_of_rare_classes() {
+    fn oversampling_favours_the_scenes_and_pictures_of_rare_classes() {
         let dataset = landscapes();
         let (name, &count) = dataset.summary().classes.iter().min_by_key(|class| class.1).unwrap();
         let rarest = dataset.vocabulary().find(name).unwrap();
-        let seen = |oversample_below| {
-            let augment = Augment { oversample_below, ..Augment::default() };
-            let mut rng = ChaCha8Rng::seed_from_u64(0);
-            let samples = (0..1000).map(|_| dataset.sample_layout(&mut rng, 32, &augment));
-            samples.filter(|layout| layout.classes.contains(&rarest)).count()
-        };
-        let (plain, favoured) = (seen(0.0), seen(4.0 * count as f32 / dataset.len() as f32));
-        assert!(favoured * 10 > plain * 12, "{favoured} against {plain}");
+        for of_pictures in [false, true] {
+            let seen = |oversample_below| {
+                let augment = Augment { oversample_below, ..Augment::default() };
+                let mut rng = ChaCha8Rng::seed_from_u64(0);
+                let samples = (0..1000).map(|_| match of_pictures {
+                    true => dataset.sample_picture(&mut rng, 32, &augment).unwrap().layout,
+                    false => dataset.sample_layout(&mut rng, 32, &augment),
+                });
+                samples.filter(|layout| layout.classes.contains(&rarest)).count()
+            };
+            let (plain, favoured) = (seen(0.0), seen(4.0 * count as f32 / dataset.len() as f32));
+            assert!(favoured * 10 > plain * 12, "{favoured} against {plain}");
+        }
     }
 
     #[test]

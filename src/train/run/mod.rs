@@ -104,7 +104,15 @@ impl<R: Recipe> Run<R> {
         // A bad folder is refused now, but none is kept through compiling, which users may cut short.
         drop(claim()?);
         let (settings, initial, checkpoint) = match start {
-            Start::Fresh(settings) => (settings, None, None),
+            Start::Fresh(settings) => {
+                let measures = !settings.schedule.fixed_statistics;
+                ensure(
+                    measures,
+                    "--init",
+                    "a trained model, for a recipe with `fixed_statistics`",
+                )?;
+                (settings, None, None)
+            }
             Start::From(settings, model) => {
                 let initial = settings.starting_weights(model, data.training.vocabulary())?;
                 (settings, Some(initial), None)

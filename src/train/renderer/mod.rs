@@ -1,11 +1,14 @@
 //! Training a renderer.
 
+mod colors;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use self::colors::{burn_loss, rare_thing_areas, rare_thing_loss};
 use super::recipe::ensure_weights;
 use super::trainer::{Batch, Game, Networks, Term};
 use super::{PatchDiscriminator, Recipe, Settings, patch_distance};
@@ -15,7 +18,7 @@ use crate::data::{Dataset, Picture};
 use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
-use crate::models::patch_discriminator::{Judgement, distance};
+use crate::models::patch_discriminator::{Judgement, SHALLOW_MAPS, distance};
 use crate::models::picture_batch::color_words;
 use crate::models::vgg::{Depth, Vgg};
 use crate::models::{
@@ -47,6 +50,13 @@ pub struct RendererLosses {
     pub color: f32,
     /// The distance between VGG-16's maps of them.
     pub perceptual: f32,
+    /// How far colours overshoot black or white, where no other loss can reach them.
+    #[serde(default)]
+    pub burn: f32,
+    /// The distance between the mean colours of a thing, if its class is rare enough to be
+    /// [oversampled](crate::data::Augment::oversample_below).
+    #[serde(default)]
+    pub rare_things: f32,
     /// The file of VGG-16's weights. It is read only if that loss or the discriminator needs it.
     pub vgg: PathBuf,
 }
@@ -54,20 +64,24 @@ pub struct RendererLosses {
 const COLOR_BLOCK: usize = 8;
 const PREVIEWED_PICTURES: usize = 12;
 
-const VGG: Vgg =
-    Vgg { taps: &[(2, 2), (3, 3), (4, 1)], normalizes: true, depths: &[Depth::Sixteen] };
+const VGG_TAPS: &[(usize, usize)] = &[(2, 2), (3, 3), (4, 1), (4, 3), (5, 3)];
 
 impl RendererRecipe {
-    fn uses_vgg(&self) -> bool {
-        self.losses.perceptual > 0.0 || self.discriminator.vgg_heads.is_some()
+    /// As much of VGG-16 as it needs.
+    fn vgg(&self) -> Option<Vgg> {
+        let PatchDiscriminator { vgg_heads, deep_heads, .. } = self.discriminator;
+        let taps = if deep_heads.is_some() { VGG_TAPS } else { &VGG_TAPS[..SHALLOW_MAPS] };
+        let is_needed = self.losses.perceptual > 0.0 || vgg_heads.or(deep_heads).is_some();
+        is_needed.then_some(Vgg { taps, normalizes: true, depths: &[Depth::Sixteen] })
     }
 }
 
 impl Recipe for RendererRecipe {
     type Architecture = RendererArchitecture;
     const BUILT_IN: &[(&str, &str)] = &[
-        ("default", include_str!("recipes/renderer-default.toml")),
-        ("outdoor", include_str!("recipes/renderer-outdoor.toml")),
+        ("default", include_str!("../recipes/renderer-default.toml")),
+        ("outdoor", include_str!("../recipes/renderer-outdoor.toml")),
+        ("polish", include_str!("../recipes/renderer-polish.toml")),
     ];
 
     fn architecture(&self) -> &RendererArchitecture {
@@ -86,11 +100,13 @@ impl Recipe for RendererRecipe {
             losses.feature_matching,
             losses.color,
             losses.perceptual,
+            losses.burn,
+            losses.rare_things,
         ])
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {
-        if self.uses_vgg() { VGG.load(&self.losses.vgg) } else { Ok(BTreeMap::new()) }
+        self.vgg().map_or(Ok(BTreeMap::new()), |vgg| vgg.load(&self.losses.vgg))
     }
 
     fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
@@ -98,24 +114,36 @@ impl Recipe for RendererRecipe {
         let (tape, batch) = (networks.generator.tape(), settings.schedule.batch);
         let inputs = PictureInputs::new(tape, batch, classes, generator);
         let photos = tape.indices(batch, generator.size, generator.size);
+        let areas =
+            (weight.rare_things > 0.0).then(|| tape.indices(batch, generator.size, generator.size));
 
-        let (real, fake) = (photos.colors(), generator.pictures(&networks.generator, &inputs));
-        let perceive = |x| settings.recipe.uses_vgg().then(|| VGG.features(&networks.frozen, x));
+        let (real, exposures) =
+            (photos.colors(), generator.exposures(&networks.generator, &inputs));
+        let fake = exposures.tanh();
+        let perceive = |x| settings.recipe.vgg().map(|vgg| vgg.features(&networks.frozen, x));
         let [real_maps, fake_maps] = [real, fake].map(|x| perceive(x).unwrap_or_default());
         let on_real = discriminator.judge(&networks.discriminator, real, &real_maps, &inputs);
         let on_fake = discriminator.judge(&networks.discriminator, fake, &fake_maps, &inputs);
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
+        let shallow = real_maps.len().min(SHALLOW_MAPS);
 
         let losses = adversarial_game(
             &[on_real, on_fake],
             [weight.adversarial, weight.feature_matching],
             1.0,
             [
-                ("perceptual", weight.perceptual, distance(&fake_maps, &real_maps)),
+                ("perceptual", weight.perceptual, distance(&fake_maps[..shallow], &real_maps)),
                 ("color", weight.color, Some(color)),
+                ("burn", weight.burn, (weight.burn > 0.0).then(|| burn_loss(exposures))),
+                (
+                    "rare_things",
+                    weight.rare_things,
+                    areas.map(|at| rare_thing_loss(fake, real, at)),
+                ),
             ],
         );
-        Game { inputs: inputs.ports().into_iter().chain([photos.port()]).collect(), losses }
+        let targets = [photos].into_iter().chain(areas).map(|indices| indices.port());
+        Game { inputs: inputs.ports().into_iter().chain(targets).collect(), losses }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
@@ -125,6 +153,11 @@ impl Recipe for RendererRecipe {
         let mut arrays =
             picture_arrays(&layouts, data.vocabulary().len(), &settings.recipe.generator);
         arrays.push(photo_words(&pictures));
+        if settings.recipe.losses.rare_things > 0.0 {
+            let below = settings.augment.oversample_below;
+            let areas = |picture: &Picture| rare_thing_areas(&picture.layout, data, below);
+            arrays.push(pictures.iter().flat_map(areas).collect());
+        }
         Ok(Batch(arrays))
     }
 
@@ -204,4 +237,40 @@ pub(super) fn review_renderer(
     });
     let preview = sheet(&tiles.collect::<Result<Vec<_>>>()?, 2);
     Ok((preview, Vec::from_iter((count > 0).then(|| ("patch_distance".into(), distance)))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::nn::Weights;
+    use crate::train::step::Step;
+
+    #[test]
+    fn polishing_has_a_head_on_every_map_and_a_batch_for_every_input() -> Result<()> {
+        let settings = Settings::<RendererRecipe>::open("polish")?;
+        let data = Dataset::procedural("val", 128, &settings.data)?;
+        let (weights, vgg) = ([0, 1].map(Weights::random), Weights::random(2));
+        let step = Step::record(&settings, &weights, &vgg, data.vocabulary().len());
+        step.tape.check()?;
+        let batch = settings.batch(&data, 0)?;
+        let words = step.inputs.iter().map(|port| port.shape().pixels().capacity());
+        assert!(words.eq(batch.arrays().iter().map(Vec::len)));
+
+        let judge = weights[1].arrays()?;
+        let inputs = |head| judge[&format!("deep{head}.linear.weight")].values.len();
+        assert_eq!([0, 1, 2, 3, 4].map(inputs), [128, 256, 512, 512, 512]);
+        Ok(())
+    }
+
+    #[test]
+    fn vgg_goes_no_deeper_than_a_recipe_needs() -> Result<()> {
+        let last_tap = |name| -> Result<_> {
+            let vgg = Settings::<RendererRecipe>::open(name)?.recipe.vgg();
+            Ok(vgg.and_then(|vgg| vgg.taps.last().copied()))
+        };
+        assert_eq!(last_tap("default")?, None);
+        assert_eq!(last_tap("outdoor")?, Some((4, 1)));
+        assert_eq!(last_tap("polish")?, Some((5, 3)));
+        Ok(())
+    }
 }
