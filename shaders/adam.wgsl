@@ -11,6 +11,8 @@ struct Params {
     first_decay: f32,
     second_decay: f32,
     average_decay: f32,
+    // The larger, the faster the average forgets the initial weights early on.
+    warm_up: f32,
     // 2 to adapt the loss scale, 1 to hold it.
     scale_growth: f32,
     // One over the batches in a step.
@@ -111,8 +113,7 @@ fn advance() {
     state.gradient_scale = 1.0 / scale;
     state.first_correction += (1.0 - params.first_decay) * (1.0 - state.first_correction);
     state.second_correction += (1.0 - params.second_decay) * (1.0 - state.second_correction);
-    // Early on, the average forgets the initial weights faster.
-    state.average_decay = min(params.average_decay, state.steps / (state.steps + 9.0));
+    state.average_decay = min(params.average_decay, state.steps / (state.steps + params.warm_up));
     state.steps_at_scale += 1.0;
     if state.steps_at_scale >= STEPS_BEFORE_GROWTH {
         state.steps_at_scale = 0.0;

@@ -8,6 +8,8 @@ pub(crate) struct Settings {
     pub phase: Phase,
     pub betas: [f32; 2],
     pub average_decay: f32,
+    /// Whether the average has its full decay from the first step.
+    pub keeps_start: bool,
     pub adapts_loss_scale: bool,
     /// How many batches make a step.
     pub batches: usize,
@@ -65,6 +67,7 @@ impl Settings {
                 .parameter("first_decay", self.betas[0])
                 .parameter("second_decay", self.betas[1])
                 .parameter("average_decay", self.average_decay)
+                .parameter("warm_up", if self.keeps_start { 0.0 } else { 9.0 })
                 .parameter("scale_growth", if self.adapts_loss_scale { 2.0 } else { 1.0 });
             launch.label = format!("{} weights", job.input(2).words());
             job.push(launch.for_each(items));

@@ -32,6 +32,7 @@ pub struct Adam {
     gradients: Storage,
     moments: [Storage; 2],
     average: Option<Storage>,
+    keeps_start: bool,
     accumulator: Option<Accumulator>,
 }
 
@@ -80,7 +81,21 @@ impl Adam {
                 tape.stored(&gradients, offset, gradient.shape()).assign(gradient);
             }
         }
-        Self { settings, state, gradients, moments: [first, second], average, accumulator: None }
+        Self {
+            settings,
+            state,
+            gradients,
+            moments: [first, second],
+            average,
+            keeps_start: false,
+            accumulator: None,
+        }
+    }
+
+    /// Gives the average its full decay from the first step, so that the initial weights keep a
+    /// share of it. It comes before the [`update`](Self::update).
+    pub fn keep_start_in_average(&mut self) {
+        self.keeps_start = true;
     }
 
     /// Splits each step into `batches` runs of this tape, then one run of another tape that has the
@@ -147,6 +162,7 @@ impl Adam {
             batches: self.accumulator.as_ref().map_or(1, |accumulator| accumulator.batches),
             betas: self.settings.betas,
             average_decay: self.settings.average_decay.unwrap_or(0.0),
+            keeps_start: self.keeps_start,
             adapts_loss_scale: self.settings.precision == Precision::Mixed,
         };
         net.tape().kernel(Kernel::Adam(settings), inputs, Shape::scalar());

@@ -127,6 +127,9 @@ pub struct Schedule {
     pub betas: [f32; 2],
     /// The decay of the weight average, which is the model that is saved.
     pub average_decay: f32,
+    /// Whether that decay holds from the first step. Otherwise the initial weights are soon forgotten.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub average_keeps_start: bool,
     /// Whether to use tensor cores.
     pub precision: Precision,
 }

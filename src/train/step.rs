@@ -48,6 +48,9 @@ impl Step {
             };
             Adam::backward(&nets[side], total.unwrap_or_else(|| tape.input(Shape::scalar())), adam)
         });
+        if schedule.average_keeps_start {
+            adams[0].keep_start_in_average();
+        }
         let rate_ports = [0, 1].map(|side| {
             if update_tape.is_some() {
                 adams[side].accumulate(&nets[side], schedule.accumulate);

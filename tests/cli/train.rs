@@ -145,6 +145,23 @@ fn fixed_statistics_stay_those_of_the_initial_model() {
 }
 
 #[test]
+fn an_average_that_keeps_its_start_has_its_full_decay_at_once() {
+    let desk = Desk::new();
+    let recipe = String::from_utf8(desk.read("renderer.toml")).unwrap();
+    desk.write("kept.toml", recipe.replace("[schedule]", "[schedule]\naverage_keeps_start = true"));
+    let bias = |file: &str| {
+        RendererModel::open(desk.path(file)).unwrap().arrays["stage0.color.bias"].values[0]
+    };
+    // Adam's first step is as long as its rate.
+    for (name, share) in [("renderer", 0.9), ("kept", 0.1)] {
+        let options = format!("--recipe {name}.toml --init renderer.safetensors --out {name}");
+        let model = desk.run(&format!("train renderer {options} --steps 1")).stdout;
+        let moved = (bias(model.trim()) - bias("renderer.safetensors")).abs();
+        assert!((moved / 4e-3 - share).abs() < 0.05, "{name}: {moved}");
+    }
+}
+
+#[test]
 fn a_renderer_needs_pictures_but_no_scenes() {
     let desk = Desk::new();
     desk.write_stripes("train", &[2], &[2]);
