@@ -73,11 +73,17 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let outcome = train(&arguments, device, team);
     if let (Err(error), 2..) = (&outcome, team.size()) {
         // Returning drops the job, which ends every process before `main` could say why.
-        eprintln!("error: rank {}: {error:#}", team.rank());
+        say_whole(format!("error: rank {}: {error:#}", team.rank()));
     }
     let ending = outcome?;
     job.finish();
     if team.leads() { Ok(writeln!(io::stdout(), "{}", ending.model()?.display())?) } else { Ok(()) }
+}
+
+/// `eprintln!` writes a line in pieces, between which the output of other processes can land.
+fn say_whole(message: String) {
+    let line = message + "\n";
+    eprint!("{line}");
 }
 
 /// Starts or resumes the run that `arguments` describe, and shows its progress.
@@ -209,7 +215,7 @@ fn train_as<R: Recipe>(
 ) -> anyhow::Result<Ending> {
     let say = |message: String| {
         if team.leads() {
-            eprintln!("{message}");
+            say_whole(message);
         }
     };
     let out = arguments.out();
@@ -232,7 +238,7 @@ fn train_as<R: Recipe>(
     let gpu = Gpu::open_nth(device.device.as_deref(), team.local_rank())?;
     say(data.training.summary().to_string());
     let rank = if team.size() > 1 { format!(" in rank {}", team.rank()) } else { String::new() };
-    eprintln!("Compiling kernels for {}{rank}", gpu.adapter());
+    say_whole(format!("Compiling kernels for {}{rank}", gpu.adapter()));
 
     let mut run = Run::in_team(&gpu, team, start, &data, out)?;
     run.checkpoint_every =
