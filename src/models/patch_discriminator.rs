@@ -21,9 +21,10 @@ pub struct PatchDiscriminator {
     /// The largest singular value of each layer. At 1 the signal fades, and the judge is lenient.
     pub gain: f32,
     /// The width of small further discriminators on VGG's maps, which know texture from the start.
+    /// Zero leaves them out.
     pub vgg_heads: Option<usize>,
     /// The width of others, on standardised maps down to VGG's last. They know whole objects too,
-    /// and catch up with a trained renderer within some tens of steps.
+    /// and catch up with a trained renderer within some tens of steps. Zero leaves them out.
     pub deep_heads: Option<usize>,
 }
 
@@ -53,13 +54,16 @@ pub(crate) fn distance<'t>(fake: &[Tensor<'t>], real: &[Tensor<'t>]) -> Option<T
 }
 
 impl PatchDiscriminator {
+    /// The widths of the shallow and the deep heads. TOML has no way to unset a key, so 0 is none.
+    pub(crate) fn heads(&self) -> [Option<usize>; 2] {
+        [self.vgg_heads, self.deep_heads].map(|heads| heads.filter(|&width| width > 0))
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         ensure_gain(self.gain)?;
         ensure_widths("discriminator.widths", &self.widths)?;
-        for (name, width) in [
-            ("discriminator.vgg_heads", self.vgg_heads),
-            ("discriminator.deep_heads", self.deep_heads),
-        ] {
+        let names = ["discriminator.vgg_heads", "discriminator.deep_heads"];
+        for (name, width) in names.into_iter().zip(self.heads()) {
             width.map_or(Ok(()), |width| ensure_widths(name, &[width]))?;
         }
         ensure(self.scored_maps > 0, "discriminator.scored_maps", "at least 1")
@@ -86,7 +90,8 @@ impl PatchDiscriminator {
                 judgement.scores.extend(score(&net, x, inputs));
             }
         }
-        if let Some(width) = self.vgg_heads {
+        let [vgg_heads, deep_heads] = self.heads();
+        if let Some(width) = vgg_heads {
             for (index, &map) in perceived.iter().take(SHALLOW_MAPS).enumerate() {
                 let net = net.at(format_args!("head{index}"));
                 let x = layer(&net.at(0), map, width, Convolution::HALVING);
@@ -97,7 +102,7 @@ impl PatchDiscriminator {
                 ));
             }
         }
-        if let Some(width) = self.deep_heads {
+        if let Some(width) = deep_heads {
             for (index, map) in perceived.iter().map(|map| map.layer_norm()).enumerate() {
                 let net = net.at(format_args!("deep{index}"));
                 let x = layer(&net.at(0), map, width, Convolution::POINTWISE);

@@ -79,6 +79,12 @@ impl Weights {
             .collect())
     }
 
+    /// Gives each tensor that a layer has asked for the `array` of its name.
+    #[cfg(feature = "train")]
+    pub(crate) fn replace(&self, array: impl Fn(&str) -> Option<Array>) -> Result<()> {
+        self.fill(&self.storage, array)
+    }
+
     /// The reverse of [`arrays_in`](Self::arrays_in).
     pub(super) fn fill(
         &self,

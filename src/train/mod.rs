@@ -24,7 +24,7 @@ pub use checkpoint::{Checkpoint, kind_of_run};
 pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
 pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
-pub use renderer::{RendererLosses, RendererRecipe};
+pub use renderer::{AdaptLosses, AdaptRecipe, DrawnLayouts, RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
 pub use sketch::{SketchExamples, SketchLosses, SketchRecipe};
 pub use spade::{SpadeLosses, SpadeRecipe};

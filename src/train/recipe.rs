@@ -11,6 +11,7 @@ use super::trainer::{Batch, Game, Networks};
 use crate::autograd::{Precision, Tape};
 use crate::data::{Augment, Dataset, Options};
 use crate::error::{Error, Result, ensure};
+use crate::eval::Progress;
 use crate::gpu::Gpu;
 use crate::models::{Architecture, Model, NoiseKey};
 use crate::nn::{Array, Mode, Weights};
@@ -26,6 +27,9 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     const USUAL: &str = "default";
     /// What its checkpoints say that they train. No two types of recipe share one.
     const KIND: &str = Self::Architecture::KIND;
+    /// Whether its losses run the model that training started from, which checkpoints then keep.
+    #[doc(hidden)]
+    const CONSULTS_INITIAL: bool = false;
 
     /// The network to train.
     fn architecture(&self) -> &Self::Architecture;
@@ -46,6 +50,12 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 
     /// Checks the settings that are particular to this kind.
     fn validate(settings: &Settings<Self>) -> Result<()>;
+
+    /// Adds to the training split what the batches need of it. It comes before the first batch, also
+    /// of a resumed run. Only [`AdaptRecipe`](super::AdaptRecipe) needs anything.
+    fn prepare(_: &Settings<Self>, _: &Gpu, _: &mut Dataset, _: Progress) -> Result<()> {
+        Ok(())
+    }
 
     /// The weights of any pretrained network that the losses use.
     #[doc(hidden)]

@@ -19,10 +19,11 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// `fixed` has the weights of the frozen network, then those of the initial one.
     pub fn record<R: Recipe>(
         settings: &Settings<R>,
         weights: &[Weights; 2],
-        frozen: &Weights,
+        fixed: &[Weights; 2],
         classes: usize,
     ) -> Self {
         let schedule = &settings.schedule;
@@ -31,11 +32,9 @@ impl Step {
         let [generator, discriminator] = nets.clone();
         let generator =
             if schedule.fixed_statistics { generator.with_fixed_statistics() } else { generator };
-        let Game { inputs, mut losses } = R::record(
-            settings,
-            &Networks { generator, discriminator, frozen: frozen.scope(&tape, Mode::Inference) },
-            classes,
-        );
+        let [frozen, initial] = fixed.each_ref().map(|fixed| fixed.scope(&tape, Mode::Inference));
+        let Game { inputs, mut losses } =
+            R::record(settings, &Networks { generator, discriminator, frozen, initial }, classes);
         losses.iter_mut().for_each(|terms| terms.retain(|&(_, weight, _)| weight > 0.0));
 
         let mut adams = [0, 1].map(|side| {

@@ -10,11 +10,14 @@ use crate::error::Result;
 use crate::gpu::{self, Gpu, Program};
 use crate::nn::{Adam, Array, Scope, Weights};
 
-/// The two sides, and a pretrained network that neither changes.
+/// The two sides, and two networks that neither changes.
 pub struct Networks<'t> {
     pub generator: Scope<'t>,
     pub discriminator: Scope<'t>,
+    /// A pretrained one.
     pub frozen: Scope<'t>,
+    /// The generator as training found it.
+    pub initial: Scope<'t>,
 }
 
 /// A named part of a loss, and its weight.
@@ -46,6 +49,8 @@ pub struct Trainer<R> {
     inputs: Vec<IndexPort>,
     losses: Vec<(&'static str, Port)>,
     sides: Vec<Side>,
+    /// Empty, unless the recipe consults it.
+    initial: Weights,
     /// Without it, `program` is the whole step.
     split: Option<Split>,
 }
@@ -93,11 +98,13 @@ impl<R: Recipe> Trainer<R> {
     ) -> Result<Self> {
         settings.validate()?;
         let schedule = &settings.schedule;
-        let generator = initial.map_or_else(|| Weights::random(schedule.seed), Weights::loaded);
+        let consulted = initial.as_ref().filter(|_| R::CONSULTS_INITIAL).cloned();
+        let [generator, initial] = [initial, consulted]
+            .map(|arrays| arrays.map_or_else(|| Weights::random(schedule.seed), Weights::loaded));
         let weights = [generator, Weights::random(!schedule.seed)];
-        let frozen = Weights::loaded(settings.recipe.frozen_weights()?);
+        let fixed = [Weights::loaded(settings.recipe.frozen_weights()?), initial];
 
-        let record = |settings: &Settings<R>| Step::record(settings, &weights, &frozen, classes);
+        let record = |settings: &Settings<R>| Step::record(settings, &weights, &fixed, classes);
         let step = record(&settings);
         step.fits(gpu, options).map_err(|error| {
             advise_on_batch(error, &settings, &weights, |smaller| {
@@ -120,7 +127,8 @@ impl<R: Recipe> Trainer<R> {
         let sides = (["generator", "discriminator"].into_iter().zip(weights).zip(adams).zip(rates))
             .map(|(((name, weights), adam), rate)| Side { name, weights, adam, rate })
             .collect();
-        Ok(Self { settings, program, inputs, losses, sides, split })
+        let [_, initial] = fixed;
+        Ok(Self { settings, program, inputs, losses, sides, initial, split })
     }
 
     /// Leaves each step's other batches to the other processes of `team`.
@@ -211,9 +219,12 @@ impl<R: Recipe> Trainer<R> {
         self.of_both_sides(|side| side.adam.gradients(&side.weights))
     }
 
-    /// Both networks and both optimisers.
+    /// Both networks and both optimisers, and the initial generator if the losses run it.
     pub fn snapshot(&self) -> Result<BTreeMap<String, Array>> {
-        self.of_both_sides(|side| side.adam.snapshot(&side.weights))
+        let mut snapshot = self.of_both_sides(|side| side.adam.snapshot(&side.weights))?;
+        let initial = self.initial.arrays()?.into_iter();
+        snapshot.extend(initial.map(|(name, array)| (format!("initial/{name}"), array)));
+        Ok(snapshot)
     }
 
     fn of_both_sides(
@@ -236,6 +247,7 @@ impl<R: Recipe> Trainer<R> {
             });
             adam.restore(weights, &own.collect())?;
         }
+        self.initial.replace(|name| snapshot.get(&format!("initial/{name}")).cloned())?;
         self.split.iter_mut().for_each(|split| split.collected = 0);
         Ok(())
     }

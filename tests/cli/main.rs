@@ -3,6 +3,7 @@
 //! Every convolution shape is a pipeline to compile, which is slow on a software driver. So nearly
 //! all tests use the two tiny recipes in `tests/fixtures`, or the models made by them.
 
+mod adapt;
 mod bad_input;
 mod baselines;
 #[path = "../common/mod.rs"]

@@ -184,6 +184,7 @@ fn a_recipes_name_or_base_picks_its_type() {
         ("layout", "outdoor", "sketch_steps"),
         ("layout", "grid2im-narrow", "mask_size"),
         ("renderer", "outdoor", "layers_per_stage"),
+        ("renderer", "adapt", "layers_per_stage"),
         ("renderer", "spade-narrow", "ngf"),
     ] {
         desk.write("mine.toml", format!("base = '{name}'\n[generator]\nnovelty = 1"));

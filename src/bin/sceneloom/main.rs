@@ -8,6 +8,7 @@ mod eval;
 mod generate;
 mod import;
 mod inspect;
+mod progress_bar;
 mod render;
 mod studio;
 mod table;

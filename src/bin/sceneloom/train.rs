@@ -19,6 +19,7 @@ use sceneloom::train::{Checkpoint, Job, Recipe, Run, Settings, Splits, Start, Te
 
 use crate::Device;
 use crate::data_options::{AugmentOptions, DataOptions, open_split};
+use crate::progress_bar::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -234,9 +235,11 @@ fn train_as<R: Recipe>(
     settings.recipe.notice().into_iter().for_each(say);
     let size = settings.recipe.architecture().size();
     let open = |split| open_split(folder.as_deref(), split, size, &settings.data, need);
-    let data = Splits { training: open("train")?, validation: open("val")?, folder };
+    let mut data = Splits { training: open("train")?, validation: open("val")?, folder };
     let gpu = Gpu::open_nth(device.device.as_deref(), team.local_rank())?;
     say(data.training.summary().to_string());
+    start.check(team, &data, out)?;
+    R::prepare(settings, &gpu, &mut data.training, &progress_bar()?)?;
     let rank = if team.size() > 1 { format!(" in rank {}", team.rank()) } else { String::new() };
     say_whole(format!("Compiling kernels for {}{rank}", gpu.adapter()));
 

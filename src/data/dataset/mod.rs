@@ -2,6 +2,7 @@
 
 mod sampling;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use image::RgbImage;
@@ -17,7 +18,7 @@ use super::procedural::Landscapes;
 use super::segment::check_size;
 use super::splits::Part;
 use super::{Augment, Error, Options, Result, Summary};
-use crate::scene::{Layout, Vocabulary};
+use crate::scene::{Layout, SoftLayout, Vocabulary};
 
 /// Scenes are kept at no less than this side, so that crops for small models stay sharp.
 const MIN_STORED_SIZE: usize = 128;
@@ -47,6 +48,8 @@ pub enum Need {
 pub struct Dataset {
     contents: Contents,
     photos: PhotoCache,
+    /// By the index of their picture: other layouts of its scene's objects.
+    stand_ins: BTreeMap<usize, PackedLayout>,
 }
 
 impl Dataset {
@@ -91,7 +94,8 @@ impl Dataset {
     }
 
     fn new(contents: Contents, need: Need) -> Result<Self> {
-        let data = Self { photos: PhotoCache::new(contents.pictures.len()), contents };
+        let photos = PhotoCache::new(contents.pictures.len());
+        let data = Self { contents, photos, stand_ins: BTreeMap::new() };
         data.ensure(need).map(|()| data)
     }
 
@@ -144,6 +148,17 @@ impl Dataset {
     /// The index of the picture that shows the same image as a scene, if there is one.
     pub fn picture_of_scene(&self, index: usize) -> Option<usize> {
         self.contents.scenes.get(index)?.picture
+    }
+
+    /// Keeps a layout that was `drawn` of a scene's objects, to stand in for its picture's own.
+    pub(crate) fn set_stand_in(&mut self, index: usize, drawn: &SoftLayout) {
+        let Contents { scenes, size, .. } = &self.contents;
+        let layout = PackedLayout::new(drawn.harden_at(scenes[index].layout.classes(), *size));
+        self.stand_ins.extend(scenes[index].picture.map(|picture| (picture, layout)));
+    }
+
+    pub(crate) fn has_stand_ins(&self) -> bool {
+        !self.stand_ins.is_empty()
     }
 
     /// A whole picture with its void.

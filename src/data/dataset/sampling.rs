@@ -96,8 +96,20 @@ impl Dataset {
         size: usize,
         augment: &Augment,
     ) -> Result<Picture> {
+        Ok(self.sample_with_stand_in(rng, size, augment)?.0)
+    }
+
+    /// As [`sample_picture`](Self::sample_picture), with the same view of any layout that stands in.
+    pub(crate) fn sample_with_stand_in(
+        &self,
+        rng: &mut impl Rng,
+        size: usize,
+        augment: &Augment,
+    ) -> Result<(Picture, Option<Layout>)> {
         let index = self.draw(rng, &self.contents.pictures, |picture| &picture.layout, augment);
-        self.view(index, Window::random(rng, self.contents.size, augment), size, augment)
+        let window = Window::random(rng, self.contents.size, augment);
+        let stand_in = self.stand_ins.get(&index).map(|drawn| window.layout(&drawn.unpack(), size));
+        Ok((self.view(index, window, size, augment)?, stand_in))
     }
 
     /// Up to `count` evenly spaced scenes as training sees them: the photo if there is one, the

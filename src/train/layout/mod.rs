@@ -234,7 +234,8 @@ mod tests {
             let (tape, weights) = (Tape::new(), [0, 1].map(Weights::random));
             let nets = weights.each_ref().map(|weights| weights.scope(&tape, Mode::Training));
             let [generator, discriminator] = nets.clone();
-            let networks = Networks { frozen: generator.clone(), generator, discriminator };
+            let [frozen, initial] = nets.clone();
+            let networks = Networks { generator, discriminator, frozen, initial };
             let game = LayoutRecipe::record(&settings, &networks, data.vocabulary().len());
             for (net, terms) in nets.iter().zip(game.losses) {
                 let loss = terms.iter().map(|term| term.2).reduce(|a, b| a + b).unwrap();

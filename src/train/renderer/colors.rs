@@ -1,4 +1,4 @@
-//! Two losses on colour, for faults that discriminators are slow to mend.
+//! Losses on colour, for faults that discriminators are slow to mend.
 
 use crate::autograd::Verdict::Fake;
 use crate::autograd::{Indices, Shape, Tensor};
@@ -13,6 +13,15 @@ pub(super) fn burn_loss(exposures: Tensor) -> Tensor {
     let limit = exposures.tape().constant(Shape::vectors(1, 3), &[-LARGEST_EXPOSURE; 3]);
     let overshoot = |sign: f32| (exposures * sign + limit).relu().linear_loss(Fake);
     overshoot(1.0) + overshoot(-1.0)
+}
+
+/// The blocks along a picture's side whose mean colours [`drift_loss`] holds. Texture is free within.
+const HELD_BLOCKS: usize = 8;
+
+/// The mean squared difference between the coarse colours of `pictures` and what they were `before`.
+pub(super) fn drift_loss<'t>(pictures: Tensor<'t>, before: Tensor<'t>) -> Tensor<'t> {
+    let block = pictures.shape().width / HELD_BLOCKS;
+    pictures.average_pool(block).squared_loss(before.average_pool(block))
 }
 
 /// For each pixel of the layout's rarest class of things, how many such pixels there are. The others
@@ -60,6 +69,21 @@ mod tests {
         let mut program = tape.compile(&Gpu::new().unwrap(), Precision::Full).unwrap();
         program.run().unwrap();
         assert!((program.read(loss).unwrap()[0] - (2.0 + 1.0) / 6.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn drift_sees_coarse_colors_and_not_texture() {
+        let tape = Tape::new();
+        let picture = |level: &dyn Fn(usize) -> f32| {
+            let values = Vec::from_iter((0..16 * 16).flat_map(|pixel| [level(pixel); 3]));
+            tape.constant(Shape::new(1, 16, 16, 3), &values)
+        };
+        let stripes = picture(&|pixel| if pixel % 2 == 0 { 0.9 } else { -0.1 });
+        let losses = [0.4, 0.1].map(|level| drift_loss(stripes, picture(&|_| level)).port());
+        let mut program = tape.compile(&Gpu::new().unwrap(), Precision::Full).unwrap();
+        program.run().unwrap();
+        let [same, darker] = losses.map(|loss| program.read(loss).unwrap()[0]);
+        assert!(same < 1e-10 && (darker - 0.09).abs() < 1e-6, "{same} {darker}");
     }
 
     #[test]

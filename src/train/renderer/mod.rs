@@ -1,5 +1,6 @@
 //! Training a renderer.
 
+mod adapt;
 mod colors;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+pub use self::adapt::{AdaptLosses, AdaptRecipe, DrawnLayouts};
 use self::colors::{burn_loss, rare_thing_areas, rare_thing_loss};
 use super::recipe::ensure_weights;
 use super::trainer::{Batch, Game, Networks, Term};
@@ -26,6 +28,7 @@ use crate::models::{
     picture_arrays,
 };
 use crate::nn::Array;
+use crate::scene::Layout;
 
 /// The networks and losses that train a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,13 +69,26 @@ const PREVIEWED_PICTURES: usize = 12;
 
 const VGG_TAPS: &[(usize, usize)] = &[(2, 2), (3, 3), (4, 1), (4, 3), (5, 3)];
 
+/// As much of VGG-16 as `discriminator` and any perceptual loss need.
+fn vgg_for(discriminator: &PatchDiscriminator, has_perceptual_loss: bool) -> Option<Vgg> {
+    let [vgg_heads, deep_heads] = discriminator.heads();
+    let taps = if deep_heads.is_some() { VGG_TAPS } else { &VGG_TAPS[..SHALLOW_MAPS] };
+    let is_needed = has_perceptual_loss || vgg_heads.or(deep_heads).is_some();
+    is_needed.then_some(Vgg { taps, normalizes: true, depths: &[Depth::Sixteen] })
+}
+
+/// The maps that `vgg` has of `pictures`, or none without it.
+fn perceive<'t>(
+    vgg: Option<&Vgg>,
+    networks: &Networks<'t>,
+    pictures: Tensor<'t>,
+) -> Vec<Tensor<'t>> {
+    vgg.map(|vgg| vgg.features(&networks.frozen, pictures)).unwrap_or_default()
+}
+
 impl RendererRecipe {
-    /// As much of VGG-16 as it needs.
     fn vgg(&self) -> Option<Vgg> {
-        let PatchDiscriminator { vgg_heads, deep_heads, .. } = self.discriminator;
-        let taps = if deep_heads.is_some() { VGG_TAPS } else { &VGG_TAPS[..SHALLOW_MAPS] };
-        let is_needed = self.losses.perceptual > 0.0 || vgg_heads.or(deep_heads).is_some();
-        is_needed.then_some(Vgg { taps, normalizes: true, depths: &[Depth::Sixteen] })
+        vgg_for(&self.discriminator, self.losses.perceptual > 0.0)
     }
 }
 
@@ -120,8 +136,8 @@ impl Recipe for RendererRecipe {
         let (real, exposures) =
             (photos.colors(), generator.exposures(&networks.generator, &inputs));
         let fake = exposures.tanh();
-        let perceive = |x| settings.recipe.vgg().map(|vgg| vgg.features(&networks.frozen, x));
-        let [real_maps, fake_maps] = [real, fake].map(|x| perceive(x).unwrap_or_default());
+        let vgg = settings.recipe.vgg();
+        let [real_maps, fake_maps] = [real, fake].map(|x| perceive(vgg.as_ref(), networks, x));
         let on_real = discriminator.judge(&networks.discriminator, real, &real_maps, &inputs);
         let on_fake = discriminator.judge(&networks.discriminator, fake, &fake_maps, &inputs);
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
@@ -148,10 +164,8 @@ impl Recipe for RendererRecipe {
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
         let pictures = draw_pictures(settings, data, key)?;
-        let layouts: Vec<_> =
-            pictures.iter().zip(0..).map(|(picture, i)| (&picture.layout, key.child(i))).collect();
-        let mut arrays =
-            picture_arrays(&layouts, data.vocabulary().len(), &settings.recipe.generator);
+        let layouts = pictures.iter().map(|picture| &picture.layout);
+        let mut arrays = layout_arrays(layouts, key, data, &settings.recipe.generator);
         arrays.push(photo_words(&pictures));
         if settings.recipe.losses.rare_things > 0.0 {
             let below = settings.augment.oversample_below;
@@ -206,6 +220,17 @@ pub(super) fn draw_pictures<R: Recipe>(
     (0..settings.schedule.batch).map(draw).collect()
 }
 
+/// The values of [`PictureInputs`] for a batch of `layouts`, each with its own child of `key`.
+fn layout_arrays<'a>(
+    layouts: impl IntoIterator<Item = &'a Layout>,
+    key: NoiseKey,
+    data: &Dataset,
+    generator: &RendererArchitecture,
+) -> Vec<Vec<u32>> {
+    let keyed = layouts.into_iter().zip(0..).map(|(layout, row)| (layout, key.child(row)));
+    picture_arrays(&Vec::from_iter(keyed), data.vocabulary().len(), generator)
+}
+
 pub(super) fn photo_words(pictures: &[Picture]) -> Vec<u32> {
     pictures.iter().flat_map(|picture| color_words(&picture.photo)).collect()
 }
@@ -249,8 +274,8 @@ mod tests {
     fn polishing_has_a_head_on_every_map_and_a_batch_for_every_input() -> Result<()> {
         let settings = Settings::<RendererRecipe>::open("polish")?;
         let data = Dataset::procedural("val", 128, &settings.data)?;
-        let (weights, vgg) = ([0, 1].map(Weights::random), Weights::random(2));
-        let step = Step::record(&settings, &weights, &vgg, data.vocabulary().len());
+        let [weights, fixed] = [[0, 1], [2, 3]].map(|seeds| seeds.map(Weights::random));
+        let step = Step::record(&settings, &weights, &fixed, data.vocabulary().len());
         step.tape.check()?;
         let batch = settings.batch(&data, 0)?;
         let words = step.inputs.iter().map(|port| port.shape().pixels().capacity());

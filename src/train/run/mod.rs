@@ -1,21 +1,22 @@
 //! The training loop.
 
 mod save;
+mod start;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::start::Start;
 use super::checkpoint::Fingerprint;
 use super::folder::{CHECKPOINT, Folder};
 use super::prefetch::prefetch;
 use super::{Checkpoint, Recipe, Settings, Team, Trainer};
 use crate::autograd::Options;
 use crate::data::Dataset;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::gpu::{self, Gpu};
-use crate::models::Model;
 use crate::nn::Array;
 
 /// The data of a run.
@@ -26,26 +27,6 @@ pub struct Splits {
     pub training: Dataset,
     /// What previews and scores are made of.
     pub validation: Dataset,
-}
-
-/// Where a run's weights come from.
-pub enum Start<R: Recipe> {
-    /// The seed.
-    Fresh(Settings<R>),
-    /// A model with the same architecture and classes, against a new discriminator.
-    From(Settings<R>, Model<R::Architecture>),
-    /// The run's own checkpoint, whose number of steps may have been raised.
-    Resume(Checkpoint<R>),
-}
-
-impl<R: Recipe> Start<R> {
-    /// The settings that the run will have.
-    pub fn settings(&self) -> &Settings<R> {
-        match self {
-            Self::Fresh(settings) | Self::From(settings, _) => settings,
-            Self::Resume(checkpoint) => &checkpoint.settings,
-        }
-    }
 }
 
 /// How far a run has come.
@@ -99,36 +80,18 @@ impl<R: Recipe> Run<R> {
         data: &Splits,
         folder: &Path,
     ) -> Result<Self> {
-        let step = if let Start::Resume(checkpoint) = &start { checkpoint.step } else { 0 };
-        let claim = || team.leads().then(|| Folder::claim(folder, step)).transpose();
-        // A bad folder is refused now, but none is kept through compiling, which users may cut short.
-        drop(claim()?);
+        start.check(team, data, folder)?;
+        let step = start.step();
         let (settings, initial, checkpoint) = match start {
-            Start::Fresh(settings) => {
-                let measures = !settings.schedule.fixed_statistics;
-                ensure(
-                    measures,
-                    "--init",
-                    "a trained model, for a recipe with `fixed_statistics`",
-                )?;
-                (settings, None, None)
-            }
+            Start::Fresh(settings) => (settings, None, None),
             Start::From(settings, model) => {
                 let initial = settings.starting_weights(model, data.training.vocabulary())?;
                 (settings, Some(initial), None)
             }
-            Start::Resume(checkpoint) => {
-                let same_data = checkpoint.fingerprint == Fingerprint::of(&data.training);
-                ensure(same_data, "DATA", "what the run began with")?;
-                let steps = checkpoint.settings.schedule.steps;
-                ensure(steps >= step, "steps", &format!("at least the {step} done"))?;
-                (checkpoint.settings.clone(), None, Some(checkpoint))
-            }
+            Start::Resume(checkpoint) => (checkpoint.settings.clone(), None, Some(checkpoint)),
         };
         // Data that cannot make a batch is refused before the slow work of compiling.
-        settings.validate()?;
         settings.batch(&data.training, 0)?;
-        team.batches(settings.schedule.accumulate)?;
 
         let checkpoint_every = settings.schedule.steps.div_ceil(10).clamp(100, 5000);
         let mut trainer = build(gpu, settings, data, initial.clone())?;
@@ -138,7 +101,7 @@ impl<R: Recipe> Run<R> {
             gpu: gpu.clone(),
             team,
             trainer,
-            folder: claim()?,
+            folder: team.leads().then(|| Folder::claim(folder, step)).transpose()?,
             step,
             is_saved: false,
             initial,

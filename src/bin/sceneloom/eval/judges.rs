@@ -1,13 +1,14 @@
-//! The networks that score pictures: their options, their weights, and their progress bar.
+//! The networks that score pictures: their options and their weights.
 
 use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sceneloom::data::{Dataset, Options};
 use sceneloom::eval::{Inception, Judges, Lpips, PictureScorer, PictureSettings, Pretrained};
 use sceneloom::gpu::Gpu;
+
+use crate::progress_bar::progress_bar;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Pictures")]
@@ -84,21 +85,4 @@ impl Weights<'_> {
         let scorer = PictureScorer::new(&mut inception, data, training, &settings, &progress)?;
         score(&mut Judges { scorer, lpips })
     }
-}
-
-/// One bar for a series of tasks.
-fn progress_bar() -> anyhow::Result<impl Fn(&str, usize, usize) + Send + Sync> {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} {eta}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok(move |task: &str, done: usize, total: usize| {
-        if bar.message() != task || done == 0 {
-            bar.reset();
-            bar.set_message(task.to_owned());
-        }
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-        if done == total {
-            bar.finish_and_clear();
-        }
-    })
 }

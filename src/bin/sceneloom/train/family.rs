@@ -7,8 +7,8 @@ use sceneloom::baselines::BaselineRecipe;
 use sceneloom::data::Need;
 use sceneloom::models::Model;
 use sceneloom::train::{
-    LayoutRecipe, Recipe, RendererRecipe, SketchRecipe, SpadeRecipe, Team, base_of_recipe,
-    kind_of_run,
+    AdaptRecipe, LayoutRecipe, Recipe, RendererRecipe, SketchRecipe, SpadeRecipe, Team,
+    base_of_recipe, kind_of_run,
 };
 
 use super::{Arguments, Ending, train_as};
@@ -33,6 +33,7 @@ impl Kind {
             ],
             Self::Renderer => vec![
                 Family::of::<RendererRecipe>(Need::Pictures),
+                Family::of::<AdaptRecipe>(Need::Pictures),
                 Family::of::<SpadeRecipe>(Need::Pictures),
             ],
         }
