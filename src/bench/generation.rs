@@ -43,7 +43,7 @@ struct Generation {
 }
 
 fn prepare(gpu: &Gpu, layouts: LayoutModel) -> Result<Prepared> {
-    let renderer = RendererModel::open("outdoor")?;
+    let renderer = renderer()?;
     let mut generator = Generator::new(gpu, layouts.clone(), Some(renderer.into()))?;
     generator.tries = 1;
     let text = "sky above mountain, mountain above field, tree left of mountain";
@@ -68,7 +68,7 @@ impl Runner for Generation {
             return Ok(None);
         }
         let (layouts, key) = (self.layouts.clone(), NoiseKey::new(0));
-        let renderer = RendererModel::open("outdoor")?;
+        let renderer = renderer()?;
         let mut fixture = Fixture::default();
         fixture.set("layout", &layouts.architecture)?;
         fixture.set("renderer", &renderer.architecture)?;
@@ -90,4 +90,11 @@ impl Runner for Generation {
         }
         Ok(Some(fixture))
     }
+}
+
+/// The bundled renderer, with its style as drawn, which is how the peers have it.
+fn renderer() -> Result<RendererModel> {
+    let mut renderer = RendererModel::open("outdoor")?;
+    renderer.architecture.style_spread = None;
+    Ok(renderer)
 }

@@ -22,6 +22,10 @@ pub struct RendererArchitecture {
     pub widths: Vec<usize>,
     /// The SPADE layers and convolutions in each stage.
     pub layers_per_stage: usize,
+    /// The style vector's deviation when painting, from 0 to 1. Training always draws it at 1, which
+    /// is the default. Below that the extreme styles, which training seldom saw, do not come up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style_spread: Option<f32>,
 }
 
 impl Architecture for RendererArchitecture {
@@ -43,6 +47,8 @@ impl Architecture for RendererArchitecture {
         ensure_widths("style", &[self.style])?;
         ensure_widths("embedding", &[self.embedding])?;
         ensure_widths("widths", &self.widths)?;
+        let is_share = |spread| (0.0..=1.0).contains(&spread);
+        ensure(self.style_spread.is_none_or(is_share), "style_spread", "from 0 to 1")?;
         ensure((1..=4).contains(&self.layers_per_stage), "layers_per_stage", "from 1 to 4")
     }
 
@@ -60,14 +66,25 @@ impl RendererArchitecture {
         (3..=self.size.ilog2()).map(|exponent| 1 << exponent)
     }
 
-    /// Pictures, with red, green and blue from -1 to 1.
-    pub(crate) fn pictures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
-        self.exposures(net, inputs).tanh()
+    /// The network to train from a model of the `initial` one: that, with this one's style spread.
+    #[cfg(feature = "train")]
+    pub(crate) fn continuing(&self, initial: &Self) -> Self {
+        Self { style_spread: self.style_spread.or(initial.style_spread), ..initial.clone() }
     }
 
-    /// [`pictures`](Self::pictures), before `tanh` bounds them.
+    /// Pictures for users, with red, green and blue from -1 to 1.
+    pub(crate) fn pictures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
+        self.grow(net, inputs, self.style_spread.unwrap_or(1.0)).tanh()
+    }
+
+    /// Pictures for training, in every style, before `tanh` bounds them.
+    #[cfg(feature = "train")]
     pub(crate) fn exposures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
-        let style = inputs.keys.noise(0, 1, 1, self.style);
+        self.grow(net, inputs, 1.0)
+    }
+
+    fn grow<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>, spread: f32) -> Tensor<'t> {
+        let style = inputs.keys.noise(0, 1, 1, self.style) * spread;
         let mut x =
             net.at("stem").dense(style, 4 * 4 * self.widths[0]).reshape(4, 4, self.widths[0]);
         let mut colors: Option<Tensor> = None;

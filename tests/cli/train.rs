@@ -162,6 +162,35 @@ fn an_average_that_keeps_its_start_has_its_full_decay_at_once() {
 }
 
 #[test]
+fn the_style_spread_scales_the_style_of_pictures_and_leaves_training_alone() {
+    let desk = Desk::new();
+    let recipe = String::from_utf8(desk.read("renderer.toml")).unwrap();
+    let with_spread = |spread| recipe.replace("[generator]", &format!("[generator]\n{spread}"));
+    desk.write("wide.toml", with_spread("style_spread = 1.5"));
+    desk.refuses("train renderer --recipe wide.toml", "`style_spread` must be from 0 to 1");
+    desk.write("half.toml", with_spread("style_spread = 0.5"));
+    let [mut plain, half] = ["renderer", "half"].map(|name| {
+        let options = format!("--recipe {name}.toml --init renderer.safetensors --out {name}");
+        let model = desk.run(&format!("train renderer {options} --steps 2")).stdout;
+        RendererModel::open(desk.path(model.trim())).unwrap()
+    });
+    assert!(plain.arrays == half.arrays);
+
+    let reads_style = |name: &str| name == "stem.weight" || name.ends_with("style.weight");
+    for (_, array) in plain.arrays.iter_mut().filter(|(name, _)| reads_style(name)) {
+        array.values.iter_mut().for_each(|value| *value *= 0.5);
+    }
+    desk.write("halved.safetensors", plain.to_bytes().unwrap());
+    let [plain, half, halved] = ["renderer/model", "half/model", "halved"].map(|name| {
+        let models = format!("--model layout.safetensors --renderer {name}.safetensors");
+        desk.run(&format!("generate 'sky above field' {models} --out {name}-out"));
+        desk.image(&format!("{name}-out/0000-0.png")).into_rgb8()
+    });
+    let apart = |other: &[u8]| half.iter().zip(other).map(|(a, &b)| a.abs_diff(b)).max().unwrap();
+    assert!(apart(&halved) <= 1 && apart(&plain) > 3, "{} {}", apart(&halved), apart(&plain));
+}
+
+#[test]
 fn a_renderer_needs_pictures_but_no_scenes() {
     let desk = Desk::new();
     desk.write_stripes("train", &[2], &[2]);

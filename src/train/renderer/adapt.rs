@@ -77,6 +77,10 @@ impl Recipe for AdaptRecipe {
         &mut self.generator
     }
 
+    fn architecture_from(&self, initial: &RendererArchitecture) -> RendererArchitecture {
+        self.generator.continuing(initial)
+    }
+
     fn validate(settings: &Settings<Self>) -> Result<()> {
         let Self { layouts, discriminator, losses, .. } = &settings.recipe;
         ensure((0.0..=1.0).contains(&layouts.share), "layouts.share", "from 0 to 1")?;
@@ -128,7 +132,8 @@ impl Recipe for AdaptRecipe {
         let photos = tape.indices(batch, generator.size, generator.size);
 
         let exposures = generator.exposures(&networks.generator, &painted);
-        let (fake, before) = (exposures.tanh(), generator.pictures(&networks.initial, &painted));
+        let fake = exposures.tanh();
+        let before = generator.exposures(&networks.initial, &painted).tanh();
         let vgg = vgg_for(discriminator, false);
         let judgements =
             [(photos.colors(), &truth), (fake, &painted)].map(|(pictures, layouts)| {

@@ -108,6 +108,10 @@ impl Recipe for RendererRecipe {
         &mut self.generator
     }
 
+    fn architecture_from(&self, initial: &RendererArchitecture) -> RendererArchitecture {
+        self.generator.continuing(initial)
+    }
+
     fn validate(settings: &Settings<Self>) -> Result<()> {
         let Self { discriminator, losses, .. } = &settings.recipe;
         discriminator.validate()?;
