@@ -23,7 +23,7 @@ pub struct RendererArchitecture {
     /// The SPADE layers and convolutions in each stage.
     pub layers_per_stage: usize,
     /// The style vector's deviation when painting, from 0 to 1. Training always draws it at 1, which
-    /// is the default. Below that the extreme styles, which training seldom saw, do not come up.
+    /// is the default. Below that the extreme styles, which training seldom saw, are rarer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub style_spread: Option<f32>,
 }
