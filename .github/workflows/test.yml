@@ -39,8 +39,8 @@ jobs:
       - uses: actions/checkout@v5
       - name: Install the oldest supported Rust
         run: |
-          rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
-          rustup default 1.95
+          rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt
+          rustup default 1.100
       - name: Install a software driver and MPI
         if: runner.os == 'Linux'
         run: |

@@ -112,7 +112,7 @@ impl PhotoCache {
         }
         let photo = load()?;
         let reserve = |free: usize| free.checked_sub(photo.len());
-        Ok(match self.free_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve) {
+        Ok(match self.free_bytes.try_update(Ordering::Relaxed, Ordering::Relaxed, reserve) {
             Ok(_) => Cow::Borrowed(self.slots[index].get_or_init(|| photo)),
             Err(_) => Cow::Owned(photo),
         })
