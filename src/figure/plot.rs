@@ -7,7 +7,7 @@ const COLUMNS: usize = 3;
 const WIDTH: u32 = 240;
 const HEIGHT: u32 = 120;
 const LEFT: u32 = 8 * text::GLYPH + 4;
-const TOP: u32 = text::LINE + 5;
+const TOP: u32 = text::LINE + text::LINE / 2;
 const GRID: Rgb<u8> = Rgb([220, 220, 220]);
 const CURVE: Rgb<u8> = Rgb([31, 119, 180]);
 
@@ -28,7 +28,7 @@ pub fn plot(series: &[Series]) -> RgbImage {
 }
 
 fn panel(series: &Series) -> RgbImage {
-    let mut image = RgbImage::from_pixel(LEFT + WIDTH + 2, TOP + HEIGHT + text::LINE + 4, PAPER);
+    let mut image = RgbImage::from_pixel(LEFT + WIDTH + 2, TOP + HEIGHT + text::LINE + 6, PAPER);
     let mut points = series.points.clone();
     points.retain(|(x, y)| x.is_finite() && y.is_finite());
     let Some(&(_, last)) = points.last() else {
@@ -43,7 +43,7 @@ fn panel(series: &Series) -> RgbImage {
         line(&mut image, (0.0, share), (1.0, share), GRID);
         line(&mut image, (share, 0.0), (share, 1.0), GRID);
         let value = label(up.value_at(share));
-        let top = pixel((0.0, share)).1 - text::GLYPH / 2;
+        let top = pixel((0.0, share)).1 - text::LINE / 2;
         text::draw(&mut image, (LEFT - 4).saturating_sub(text::width(&value)), top, &value);
     }
     for share in [0.0, 1.0] {

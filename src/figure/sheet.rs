@@ -80,7 +80,7 @@ mod tests {
         assert_eq!(image.dimensions(), (MARGIN + 2 * across, MARGIN + 2 * down));
         assert_eq!(image[(MARGIN + across, MARGIN)], Rgb([2, 0, 0]));
         assert_eq!(image[(MARGIN + 100 + GAP, MARGIN + down)], Rgb([3, 0, 0]));
-        assert!((0..image.width()).any(|x| image[(x, MARGIN + 20 + GAP + 3)] == INK));
+        assert!((0..image.width()).any(|x| image[(x, MARGIN + 20 + GAP + 8)] == INK));
     }
 
     #[test]

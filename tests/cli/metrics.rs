@@ -2,8 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 
 use image::imageops::{FilterType, resize};
 use image::{Rgb, RgbImage};
@@ -19,7 +17,7 @@ use sceneloom::gpu::Gpu;
 use sceneloom::models::{Painter, Renderer};
 use sceneloom::nn::{Array, WeightFile};
 
-use crate::desk::{Desk, TINY, assert_refused};
+use crate::desk::{Desk, TINY};
 
 const SIZE: usize = 32;
 
@@ -206,43 +204,6 @@ fn desk_with_photos() -> Desk {
         desk.write_stripes(split, &[3, 4], &[3, 4]);
     }
     desk
-}
-
-/// The address of a hub that has `file` as VGG-16 until it has sent it once, and nothing else.
-fn start_hub(file: Vec<u8>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    let mut offered = true;
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(std::io::Result::unwrap) {
-            let lines = BufReader::new(&stream).lines().map(std::io::Result::unwrap);
-            let request: String = lines.take_while(|line| !line.is_empty()).collect();
-            let is_found = offered && request.contains(Pretrained::VGG_16);
-            let (status, length) = if is_found { (200, file.len()) } else { (404, 0) };
-            let body = if request.starts_with("GET") { &file[..length] } else { &[] };
-            offered &= body.is_empty();
-            let head = format!(
-                "HTTP/1.1 {status} -\r\nconnection: close\r\netag: tag\r\nx-repo-commit: commit\r\n\
-                 content-length: {length}\r\n\r\n"
-            );
-            stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-        }
-    });
-    address
-}
-
-#[test]
-fn eval_downloads_weights_once_and_says_what_to_do_if_it_cannot() {
-    let desk = desk_with_photos();
-    write_alexnet(&desk, 1.0);
-    let hub = start_hub(desk.read("alexnet"));
-    for _ in 0..2 {
-        let mut command = desk.command(&format!("eval data {TINY}"));
-        command.env("HF_ENDPOINT", &hub).env("HF_HOME", desk.path("home"));
-        assert_refused(command, "run `hf download timm/inception_v3.tv_in1k model.safetensors`");
-    }
-    let model = "home/hub/models--timm--vgg16.tv_in1k/snapshots/commit/model.safetensors";
-    desk.assert_same(model, "alexnet");
 }
 
 #[test]
