@@ -9,7 +9,7 @@
 //! |---|---|
 //! | `bundled` | The built-in models |
 //! | `train` | Data, training, scores, the baselines and importing checkpoints |
-//! | `download` | Fetching the metrics' networks. It needs a C compiler |
+//! | `download` | Fetching Inception-v3 and VGG-16. It needs a C compiler |
 //! | `cli`, the default | The program, with the three above |
 //! | `studio` | The program's window |
 //! | `mpi` | Training on several GPUs or machines |
@@ -36,6 +36,9 @@ pub mod import;
 mod kernels;
 pub mod models;
 pub mod nn;
+#[cfg(feature = "train")]
+#[doc(hidden)]
+pub mod output;
 pub mod scene;
 #[cfg(feature = "train")]
 pub mod train;

@@ -1,6 +1,7 @@
 //! Training a baseline.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use image::RgbImage;
 use image::imageops::{self, FilterType};
@@ -14,7 +15,7 @@ use super::{
     BaselineArchitecture, BaselineDiscriminators, BaselineLosses, BaselineModel, BaselineSampler,
     Placement,
 };
-use crate::data::{Dataset, Picture};
+use crate::data::{Dataset, Need, Picture};
 use crate::error::{Result, ensure};
 use crate::eval::scene;
 use crate::figure::{Tile, sheet};
@@ -51,6 +52,7 @@ const PREVIEW_SIDE: u32 = 128;
 
 impl Recipe for BaselineRecipe {
     type Architecture = BaselineArchitecture;
+    const NEED: Need = Need::Pictures;
     const BUILT_IN: &[(&str, &str)] = &[
         ("default", r#"base = "sg2im""#),
         ("sg2im", include_str!("recipes/sg2im.toml")),
@@ -73,6 +75,10 @@ impl Recipe for BaselineRecipe {
         discriminator.validate(generator)?;
         losses.validate(generator.kind)?;
         ensure((0.0..=1.0).contains(&attributes.dropout), "dropout", "from 0 to 1")
+    }
+
+    fn files(&mut self) -> Vec<&mut PathBuf> {
+        Vec::from_iter((self.losses.perceptual > 0.0).then_some(&mut self.losses.vgg))
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {

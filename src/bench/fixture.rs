@@ -57,9 +57,8 @@ impl Fixture {
             Ok((name, TensorView::new(*dtype, dimensions.clone(), bytes)?))
         });
         let settings = Some(self.settings.clone()).filter(|settings| !settings.is_empty());
-        views
-            .collect::<Result<Vec<_>, _>>()
-            .and_then(|views| safetensors::serialize_to_file(views, settings, path))
-            .map_err(Error::in_file(path))
+        let views = views.collect::<Result<Vec<_>, _>>();
+        let bytes = views.and_then(|views| safetensors::serialize(views, settings));
+        crate::output::replace(path, &bytes.map_err(Error::in_file(path))?)
     }
 }

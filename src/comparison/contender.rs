@@ -9,7 +9,7 @@ use crate::eval::{LayoutReport, evaluate_layouts};
 use crate::gpu::Gpu;
 use crate::models::model::{kind_of, read_model};
 use crate::models::{
-    Architecture, LayoutArchitecture, LayoutModel, Model, NoiseKey, Painter, Renderer,
+    Architecture, HoldOut, LayoutArchitecture, LayoutModel, Model, NoiseKey, Painter, Renderer,
 };
 use crate::scene::{Graph, Vocabulary};
 use crate::{Generator, Sample};
@@ -49,6 +49,14 @@ impl Contender {
         match self {
             Self::Color(model) => &model.class_counts,
             Self::Baseline(model) => &model.class_counts,
+        }
+    }
+
+    /// What its training held out.
+    pub fn held_out(&self) -> Option<&HoldOut> {
+        match self {
+            Self::Color(model) => model.held_out.as_ref(),
+            Self::Baseline(model) => model.held_out.as_ref(),
         }
     }
 

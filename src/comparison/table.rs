@@ -14,6 +14,7 @@ use crate::eval::{Judges, PictureScores, References, score_true_layouts};
 use crate::gpu::Gpu;
 use crate::models::model::read_model;
 use crate::models::{Painter, Renderer, RendererArchitecture};
+use crate::output::replace;
 
 /// A row's scores, by their names in JSON.
 pub type Scores = BTreeMap<String, f64>;
@@ -83,21 +84,27 @@ impl Table<'_> {
             "version": env!("CARGO_PKG_VERSION"),
             "models": models.map(|name| checksum(&name)).collect::<Result<Vec<_>>>()?,
             "data": [self.data.summary(), self.training.summary()],
+            "content": [self.data.digests().checksum(), self.training.digests().checksum()],
             "references": format!("{:?}", judges.scorer.references()),
             "diversity": judges.lpips.name(),
         });
         let name = row.title.to_lowercase().replace(" + ", " ").replace([' ', '\''], "-");
         let folder = self.folder.join("scores");
         let path = folder.join(name + ".json");
-        let saved = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let old = fs::read_to_string(&path).unwrap_or_default();
+        let saved = serde_json::from_str(&old).ok();
         if let Some(Saved { scores, .. }) = saved.filter(|saved: &Saved| saved.inputs == inputs) {
             return Ok(scores);
         }
 
         let saved = Saved { inputs, scores: self.measure(row, judges)? };
-        let text = serde_json::to_string_pretty(&saved).map_err(Error::in_file(&path))?;
-        let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&path, text));
-        written.map_err(Error::in_file(&path)).map(|()| saved.scores)
+        // Another program's file stays, which only costs scoring again.
+        if !path.exists() || old.starts_with("{\n  \"inputs\"") {
+            let text = serde_json::to_string_pretty(&saved).map_err(Error::in_file(&path))?;
+            fs::create_dir_all(&folder).map_err(Error::in_file(&folder))?;
+            replace(&path, text.as_bytes())?;
+        }
+        Ok(saved.scores)
     }
 
     fn measure(&self, row: &Row, judges: &mut Judges) -> Result<Scores> {

@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 use super::collect::Contents;
 use super::error::InFile;
-use super::{MAX_SIZE, Options, Result};
+use super::{MAX_SIZE, Need, Options, Result};
 
 /// Raise this when the stored form or any reader's result changes.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 const HEADER_BYTES: usize = 12;
 
 /// The cache file of one split, read with one size and one set of options.
@@ -31,13 +31,18 @@ impl Cache {
         split: &str,
         size: usize,
         options: &Options,
+        need: Need,
         sources: &[&Path],
     ) -> Option<Self> {
-        let key = hash((root, split, size, postcard::to_stdvec(options).ok()?));
+        let choices = postcard::to_stdvec(&(options, &options.held_out)).ok()?;
+        let key = hash((root, split, size, need, choices));
         let path = options.cache.as_ref()?.join(format!("{key:016x}.scenes"));
         let stamp = |path: &Path| {
             let metadata = path.metadata().ok();
-            hash((path.as_os_str(), metadata.map(|m| (m.len(), m.modified().ok()))))
+            hash((
+                path.as_os_str(),
+                metadata.map(|m| (m.len(), m.modified().ok(), last_change(&m))),
+            ))
         };
         let stamps: Vec<_> =
             sources.par_iter().copied().chain(options.image_list.as_deref()).map(stamp).collect();
@@ -89,6 +94,15 @@ impl Cache {
             reader.consume(length);
         }
         Ok([&self.fingerprint.to_le_bytes()[..], &checksum.finalize().to_le_bytes()].concat())
+    }
+}
+
+/// Copying and unpacking can keep a file's length and its time of modification, but not this.
+fn last_change(_metadata: &fs::Metadata) -> impl Hash + use<> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        (_metadata.ctime(), _metadata.ctime_nsec())
     }
 }
 

@@ -1,7 +1,6 @@
 //! From a reader's segments to scenes and pictures, through the filters.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::SeedableRng;
@@ -9,16 +8,16 @@ use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::error::InFile;
-use super::folder::stem;
 use super::formats::{Entry, Reader};
+use super::image_list::ImageList;
 use super::packed::PackedLayout;
 use super::paint::{paint, paint_all};
 use super::photos::Photo;
 use super::segment::Labels;
 use super::splits::Part;
-use super::{Options, Result, SkippedImage, SkippedObject, Summary};
-use crate::scene::{Edge, Layout, Vocabulary, read_text};
+use super::{Need, Options, Result, SkippedImage, SkippedObject, Summary};
+use crate::models::HoldOut;
+use crate::scene::{Edge, Layout, Vocabulary};
 
 /// A picture may be this much void, or more where [`Options::max_void`] allows more.
 const MAX_PICTURE_VOID: f32 = 0.5;
@@ -35,6 +34,9 @@ pub struct Contents {
     pub size: usize,
     pub scenes: Vec<StoredScene>,
     pub pictures: Vec<StoredPicture>,
+    /// The names of the images whose photos cannot be used.
+    pub broken_photos: Vec<String>,
+    pub held_out: Option<HoldOut>,
 }
 
 /// The objects of an image that pass the filters.
@@ -49,8 +51,10 @@ pub struct StoredScene {
 /// All objects of an image, and its photo.
 #[derive(Serialize, Deserialize)]
 pub struct StoredPicture {
+    pub name: String,
     pub layout: PackedLayout,
     pub photo: Photo,
+    pub photo_digest: u32,
     /// The width and height of the labels, which the photo is turned to fit.
     pub shape: [usize; 2],
 }
@@ -62,12 +66,13 @@ pub fn collect(
     part: Part,
     size: usize,
     options: &Options,
+    need: Need,
     progress: Progress,
 ) -> Result<Contents> {
     let catalog = reader.catalog();
-    let collector = Collector::new(reader, size, options)?;
+    let collector = Collector::new(reader, size, options, need)?;
     let names: Vec<_> = catalog.entries.iter().map(|entry| entry.name.as_str()).collect();
-    let chosen = part.choose(&names, options);
+    let (chosen, held_out) = part.choose(&names, options);
     let done = AtomicUsize::new(0);
     let read = |&index: &usize| {
         let outcome = collector.read(index);
@@ -79,7 +84,9 @@ pub fn collect(
     let mut summary = Summary { split: split.to_owned(), ..catalog.summary.clone() };
     summary.notes.extend(part.note(chosen.len(), names.len()));
     let vocabulary = catalog.vocabulary.clone();
-    let mut contents = Contents { vocabulary, summary, size, scenes: vec![], pictures: vec![] };
+    let (scenes, pictures, broken_photos) = Default::default();
+    let mut contents =
+        Contents { vocabulary, summary, size, scenes, pictures, broken_photos, held_out };
     for (index, outcome) in chosen.into_iter().zip(outcomes) {
         contents.add(names[index], outcome);
     }
@@ -104,6 +111,7 @@ impl Contents {
         }
         let stored = outcome.picture.unwrap_or_else(|error| {
             summary.warnings.push(format!("{error}; this photo is not used"));
+            self.broken_photos.push(name.into());
             None
         });
         let picture = stored.is_some().then_some(self.pictures.len());
@@ -131,25 +139,27 @@ struct Collector<'a> {
     reader: &'a dyn Reader,
     size: usize,
     options: &'a Options,
+    need: Need,
     only_classes: HashSet<usize>,
-    listed_images: Option<HashSet<String>>,
+    listed_images: Option<ImageList>,
 }
 
 impl<'a> Collector<'a> {
-    fn new(reader: &'a dyn Reader, size: usize, options: &'a Options) -> Result<Self> {
+    fn new(reader: &'a dyn Reader, size: usize, options: &'a Options, need: Need) -> Result<Self> {
         let find = |name: &String| reader.catalog().vocabulary.find(name);
         Ok(Self {
             reader,
             size,
             options,
+            need,
             only_classes: options.only_classes.iter().map(find).collect::<Result<_, _>>()?,
-            listed_images: options.image_list.as_deref().map(read_image_list).transpose()?,
+            listed_images: options.image_list.as_deref().map(ImageList::read).transpose()?,
         })
     }
 
     fn read(&self, index: usize) -> Result<Outcome> {
         let entry = &self.reader.catalog().entries[index];
-        if !self.is_listed(entry) {
+        if self.listed_images.as_ref().is_some_and(|list| !list.has(entry)) {
             let scene = Err(SkippedImage::NotListed);
             return Ok(Outcome { scene, picture: Ok(None), skipped: Vec::new() });
         }
@@ -160,13 +170,6 @@ impl<'a> Collector<'a> {
             (PackedLayout::new(layout), graph.edges)
         });
         Ok(Outcome { scene, picture: self.picture(entry, &labels), skipped })
-    }
-
-    fn is_listed(&self, entry: &Entry) -> bool {
-        self.listed_images.as_ref().is_none_or(|listed| {
-            listed.contains(&list_key(&entry.name))
-                || entry.id.as_ref().is_some_and(|id| listed.contains(&list_key(id)))
-        })
     }
 
     fn scene(
@@ -205,22 +208,18 @@ impl<'a> Collector<'a> {
         let Some(photo) = entry.photo.clone() else {
             return Ok(None);
         };
-        photo.check(labels.shape)?;
+        let (name, shape) = (entry.name.clone(), labels.shape);
+        let photo_digest = photo.check(shape, self.need)?;
         let layout = paint_all(labels, &self.reader.catalog().vocabulary, self.size);
         let void = layout.owners.iter().filter(|&&owner| owner == 0).count();
         let most_void = self.options.max_void.max(MAX_PICTURE_VOID) * layout.owners.len() as f32;
-        let stored =
-            || StoredPicture { layout: PackedLayout::new(layout), photo, shape: labels.shape };
+        let stored = || StoredPicture {
+            name,
+            layout: PackedLayout::new(layout),
+            photo,
+            photo_digest,
+            shape,
+        };
         Ok((void as f32 <= most_void).then(stored))
     }
-}
-
-fn read_image_list(path: &Path) -> Result<HashSet<String>> {
-    Ok(read_text(path).in_file(path)?.lines().map(|line| list_key(line.trim())).collect())
-}
-
-/// The form in which `42`, `000000000042` and `val2017/000000000042.jpg` are the same image.
-fn list_key(name: &str) -> String {
-    let stem = stem(name);
-    stem.parse::<u64>().map_or_else(|_| stem.to_owned(), |id| id.to_string())
 }

@@ -6,10 +6,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
 use super::error::InFile;
 use super::{Error, Result};
+use crate::output::{own_files, signature};
+use crate::scene::Export;
 
 /// Deep enough for `annotations/panoptic/val2017/NAME.png`.
 const MAX_DEPTH: usize = 4;
@@ -63,6 +66,14 @@ impl Place {
     pub fn has_only_pngs(&self) -> bool {
         self.images.iter().all(|path| has_extension(path, &["png"]))
     }
+
+    fn drop_signed_pictures(&mut self) {
+        let pngs = self.images.iter().filter(|path| has_extension(path, &["png"])).count();
+        if self.role.is_none() && 2 * pngs >= self.images.len() {
+            let images = std::mem::take(&mut self.images).into_par_iter();
+            self.images = images.filter(|path| signature(path).is_none()).collect();
+        }
+    }
 }
 
 fn has_any(words: &[String], wanted: &str) -> bool {
@@ -84,22 +95,34 @@ pub struct Folder {
 }
 
 impl Folder {
+    /// Passes over what sceneloom's own commands wrote.
     pub fn scan(root: &Path) -> Result<Self> {
-        if !root.metadata().in_file(root)?.is_dir() {
-            return Err(Error::file(root, "this is a file; give the folder that holds the data"));
+        let (root, mut files) = walk(root)?;
+        let own = own_files(&files);
+        files.retain(|file| !own.contains(file) && !is_inspection(file));
+        let mut folder = Self::of(root, files);
+        if folder.image_folders.iter().all(|place| place.role != Some(Role::Labels)) {
+            // Any folder of PNGs may then be taken for label maps.
+            folder.image_folders.iter_mut().for_each(Place::drop_signed_pictures);
+            folder.image_folders.retain(|place| !place.images.is_empty());
         }
-        // The cache outlives the working directory, and remembers where photos are.
-        let root = std::path::absolute(root).in_file(root)?;
-        let is_shown = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")
+        Ok(folder)
+    }
+
+    /// The exports in a folder of results, if `root` is one.
+    pub fn of_exports(root: &Path) -> Result<Self> {
+        let (root, mut files) = walk(root)?;
+        let is_export = |file: &PathBuf| {
+            Export::ALL.iter().any(|export| file.starts_with(root.join(export.name())))
         };
-        let walk = WalkDir::new(&root).max_depth(MAX_DEPTH).follow_links(true).into_iter();
+        files.retain(is_export);
+        Ok(Self::of(root, files))
+    }
+
+    fn of(root: PathBuf, files: Vec<PathBuf>) -> Self {
         let mut images = HashMap::<_, Vec<_>>::new();
         let mut documents = Vec::new();
-        // Broken links and unreadable folders are strays like any other.
-        for entry in walk.filter_entry(is_shown).flatten().filter(|e| e.file_type().is_file()) {
-            let path = entry.into_path();
+        for path in files.into_iter().filter(|path| !is_hidden(path)) {
             if has_extension(&path, &IMAGE_EXTENSIONS) {
                 images.entry(path.with_file_name("").into_os_string()).or_default().push(path);
             } else if has_extension(&path, &["json", "txt", "names"]) {
@@ -111,8 +134,37 @@ impl Folder {
         for places in [&mut image_folders, &mut documents] {
             places.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        Ok(Self { root, image_folders, documents })
+        Self { root, image_folders, documents }
     }
+}
+
+/// The folder's absolute path, and its files outside hidden folders.
+fn walk(root: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
+    if !root.metadata().in_file(root)?.is_dir() {
+        return Err(Error::file(root, "this is a file; give the folder that holds the data"));
+    }
+    // The cache outlives the working directory, and remembers where photos are.
+    let root = std::path::absolute(root).in_file(root)?;
+    let is_entered = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_type().is_dir() || !is_hidden(entry.path())
+    };
+    let walk = WalkDir::new(&root).max_depth(MAX_DEPTH).follow_links(true).into_iter();
+    // Broken links and unreadable folders are strays like any other.
+    let files = walk.filter_entry(is_entered).flatten().filter(|e| e.file_type().is_file());
+    let files = files.map(DirEntry::into_path).collect();
+    Ok((root, files))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+}
+
+/// The sheet of `inspect` lands in the working folder, which may be one of label maps.
+fn is_inspection(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name == "inspect.png"
+        || name.as_encoded_bytes().starts_with(b"inspect") && signature(path).is_some()
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -8,9 +8,11 @@ mod cache;
 mod categories;
 mod collect;
 mod dataset;
+mod digests;
 mod error;
 mod folder;
 mod formats;
+mod image_list;
 mod options;
 mod packed;
 mod paint;
@@ -23,9 +25,11 @@ mod summary;
 pub use augment::Augment;
 pub use categories::read_vocabulary;
 pub use dataset::{Dataset, Need, Picture};
+pub(crate) use digests::Digests;
 pub use error::{Error, Result};
 pub use formats::{LabelPixels, read_label_pixels, read_layout};
 pub use options::{Format, Options};
+pub use photos::read_photo;
 pub use summary::{SkippedImage, SkippedObject, Summary};
 
 /// The largest side at which scenes can be kept.

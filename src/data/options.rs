@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Result};
+use crate::models::HoldOut;
 use crate::scene::Graph;
 
 /// A way of storing labels. Where a folder has several, the first is read by default.
@@ -52,6 +53,9 @@ pub struct Options {
     pub val_share: f32,
     /// The seed that chooses the images to hold out.
     pub split_seed: u64,
+    /// What an earlier run held out, to hold out the same. See [`holding_out`](Self::holding_out).
+    #[serde(skip)]
+    pub held_out: Option<HoldOut>,
     /// The folder in which decoded scenes are kept between runs, if any.
     #[serde(skip)]
     pub cache: Option<PathBuf>,
@@ -75,12 +79,19 @@ impl Default for Options {
             void_value: None,
             val_share: 0.1,
             split_seed: 0,
+            held_out: None,
             cache: None,
         }
     }
 }
 
 impl Options {
+    /// These options, but holding out the images that a model's training did.
+    pub fn holding_out(self, held_out: &HoldOut) -> Self {
+        let HoldOut { val_share, split_seed, .. } = *held_out;
+        Self { val_share, split_seed, held_out: Some(held_out.clone()), ..self }
+    }
+
     /// Checks that every option is within its range.
     pub fn validate(&self) -> Result<()> {
         for (name, share) in [

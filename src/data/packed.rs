@@ -28,6 +28,14 @@ impl PackedLayout {
         &self.classes
     }
 
+    /// A checksum that goes on from `start`.
+    pub fn digest(&self, start: u32) -> u32 {
+        let mut sum = crc32fast::Hasher::new_with_initial(start);
+        self.classes.iter().for_each(|&class| sum.update(&(class as u32).to_le_bytes()));
+        sum.update(&self.runs);
+        sum.finalize()
+    }
+
     pub fn unpack(&self) -> Layout {
         self.decode(&self.runs)
     }

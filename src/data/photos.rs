@@ -1,6 +1,8 @@
 //! Photos: checked against their labels, decoded on demand, and kept while there is room.
 
 use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,10 +14,16 @@ use serde::{Deserialize, Serialize};
 
 use super::error::InFile;
 use super::segment::check_shape;
-use super::{Error, Result, procedural};
+use super::{Error, Need, Result, procedural};
 
 /// The most memory that decoded photos take.
 const CACHE_BYTES: usize = 1 << 30;
+const JPEG_START: u8 = 0xd8;
+const JPEG_END: u8 = 0xd9;
+/// How a whole JPEG and a whole PNG usually end.
+const ENDINGS: [&[u8]; 2] = [&[0xff, JPEG_END], b"IEND\xae\x42\x60\x82"];
+/// An edit anywhere in a compressed file changes its length or this much of its end.
+const END_BYTES: u64 = 4096;
 
 /// Where an image's photo comes from.
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,10 +34,11 @@ pub enum Photo {
 }
 
 impl Photo {
-    /// Checks that the photo fits labels of `shape`. Usually this reads only the file's header.
-    pub fn check(&self, shape: [usize; 2]) -> Result<()> {
+    /// Checks that the photo is whole and fits labels of `shape`, and gives a checksum of its end.
+    /// Unless pictures are needed, this usually reads no more than the file's two ends.
+    pub fn check(&self, shape: [usize; 2], need: Need) -> Result<u32> {
         let Self::File(path) = self else {
-            return Ok(());
+            return Ok(0);
         };
         let header = imagesize::size(path).map_err(|_| Error::file(path, "not a JPEG or PNG"))?;
         let stored = [header.width, header.height];
@@ -37,7 +46,11 @@ impl Photo {
         if !same_proportions(stored, shape) {
             orientation_to_fit(&mut open(path)?, shape).in_file(path)?;
         }
-        Ok(())
+        let (length, end) = read_end(path).in_file(path)?;
+        if need == Need::Pictures || !ENDINGS.iter().any(|ending| end.ends_with(ending)) {
+            decode(path, open(path)?)?;
+        }
+        Ok(crc32fast::hash(&[&length.to_le_bytes()[..], &end].concat()))
     }
 
     /// The photo, turned to fit labels of `shape` and squashed to a square.
@@ -47,7 +60,7 @@ impl Photo {
             Self::File(path) => {
                 let mut decoder = open(path)?;
                 let orientation = orientation_to_fit(&mut decoder, shape).in_file(path)?;
-                let mut photo = DynamicImage::from_decoder(decoder).in_file(path)?;
+                let mut photo = decode(path, decoder)?;
                 photo.apply_orientation(orientation);
                 Ok(photo.resize_exact(size as u32, size as u32, FilterType::CatmullRom).into_rgb8())
             }
@@ -55,11 +68,56 @@ impl Photo {
     }
 }
 
+/// The photo in a file, as viewers show it.
+pub fn read_photo(path: &Path) -> Result<RgbImage> {
+    let mut decoder = open(path)?;
+    let orientation = decoder.orientation().in_file(path)?;
+    let mut photo = decode(path, decoder)?;
+    photo.apply_orientation(orientation);
+    Ok(photo.into_rgb8())
+}
+
 /// The format is told from the content, since many a `.jpg` is a PNG.
 fn open(path: &Path) -> Result<impl ImageDecoder + use<>> {
-    let reader =
-        ImageReader::open(path).and_then(ImageReader::with_guessed_format).in_file(path)?;
+    let bytes = fs::read(path).in_file(path)?;
+    // The decoder would paint the missing part grey.
+    if bytes.starts_with(&[0xff, JPEG_START]) && !reaches_jpeg_end(&bytes) {
+        return Err(Error::file(path, "the file is cut short"));
+    }
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().in_file(path)?;
     reader.into_decoder().in_file(path)
+}
+
+fn decode(path: &Path, decoder: impl ImageDecoder) -> Result<DynamicImage> {
+    let blame = |error| Error::file(path, format!("the file is damaged or cut short ({error})"));
+    check_shape(<[u32; 2]>::from(decoder.dimensions()).map(|side| side as usize)).in_file(path)?;
+    DynamicImage::from_decoder(decoder).map_err(blame)
+}
+
+/// Follows the markers, since a thumbnail has an end of its own, and phones append videos.
+fn reaches_jpeg_end(mut bytes: &[u8]) -> bool {
+    while let Some(marker) = bytes.iter().position(|&byte| byte == 0xff) {
+        bytes = &bytes[marker + 1..];
+        match *bytes {
+            [JPEG_END, ..] => return true,
+            // An escaped byte, padding, or a marker without a length.
+            [0 | 1 | 0xd0..=JPEG_START | 0xff, ..] => {}
+            [_, high, low, ..] => {
+                let length = usize::from(u16::from_be_bytes([high, low]));
+                bytes = bytes.get(1 + length..).unwrap_or_default();
+            }
+            _ => break,
+        }
+    }
+    false
+}
+
+/// A file's length, and its last bytes.
+fn read_end(path: &Path) -> io::Result<(u64, Vec<u8>)> {
+    let (mut file, mut end) = (File::open(path)?, Vec::with_capacity(END_BYTES as usize));
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(length.saturating_sub(END_BYTES)))?;
+    file.read_to_end(&mut end).map(|_| (length, end))
 }
 
 /// Labels are drawn on the photo as viewers show it, after its EXIF rotation. Some tools ignore

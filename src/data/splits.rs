@@ -7,8 +7,11 @@ use rand::{Rng, SeedableRng};
 
 use super::Options;
 use super::folder::{Place, words};
+use crate::models::HoldOut;
 
 const SPLITS: [&str; 3] = ["train", "val", "test"];
+/// Enough that the data is still recognised after some of its images are removed.
+const RECORDED_RANKS: usize = 16;
 
 impl Place {
     /// Whether this belongs to `split`, or with `None`, to no split.
@@ -74,24 +77,39 @@ pub enum Part {
 }
 
 impl Part {
-    /// The indices of the images in this part. Images are ranked by a seeded hash of their names,
-    /// so adding some moves hardly any others across.
-    pub fn choose(self, names: &[&str], options: &Options) -> Vec<usize> {
-        let mut indices: Vec<_> = (0..names.len()).collect();
+    /// The indices of the images in this part, and how they were chosen. Images are ranked by a
+    /// seeded hash of their names, and the lowest are held out.
+    pub fn choose(self, names: &[&str], options: &Options) -> (Vec<usize>, Option<HoldOut>) {
         if self == Self::Whole {
-            return indices;
+            return ((0..names.len()).collect(), None);
         }
-        indices.sort_by_cached_key(|&index| {
-            let mut rng = ChaCha8Rng::seed_from_u64(options.split_seed);
-            rng.set_stream(crc32fast::hash(names[index].as_bytes()).into());
-            rng.next_u64()
+        let Options { val_share, split_seed, .. } = *options;
+        let rank = |(name, index): (&&str, usize)| {
+            let mut rng = ChaCha8Rng::seed_from_u64(split_seed);
+            rng.set_stream(crc32fast::hash(name.as_bytes()).into());
+            (rng.next_u64(), index)
+        };
+        let mut ranked: Vec<_> = names.iter().zip(0..).map(rank).collect();
+        ranked.sort_unstable();
+        let (ranks, indices): (Vec<u64>, Vec<usize>) = ranked.into_iter().unzip();
+
+        // A share would move images across whenever others are added or removed.
+        let recorded = options.held_out.as_ref().filter(|earlier| {
+            (earlier.val_share, earlier.split_seed) == (val_share, split_seed)
+                && earlier.last_ranks.iter().any(|rank| ranks.binary_search(rank).is_ok())
         });
-        let share = (names.len() as f32 * options.val_share).round() as usize;
-        let count = share.max((options.val_share > 0.0).into()).min(names.len().saturating_sub(1));
+        let count = match recorded {
+            Some(earlier) => ranks.partition_point(|rank| Some(rank) <= earlier.last_ranks.last()),
+            None => {
+                let share = (names.len() as f32 * val_share).round() as usize;
+                share.max((val_share > 0.0).into()).min(names.len().saturating_sub(1))
+            }
+        };
+        let last_ranks = ranks[count.saturating_sub(RECORDED_RANKS)..count].to_vec();
         let (held_out, train) = indices.split_at(count);
         let mut chosen = if self == Self::HeldOut { held_out } else { train }.to_vec();
         chosen.sort_unstable();
-        chosen
+        (chosen, Some(recorded.cloned().unwrap_or(HoldOut { val_share, split_seed, last_ranks })))
     }
 
     /// Tells the user that `chosen` of `all` images are used, and why.

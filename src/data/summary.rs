@@ -95,6 +95,15 @@ impl fmt::Display for SkippedObject {
 }
 
 impl Summary {
+    /// A line for each of the first `warnings`, and one for the rest.
+    pub fn first_warnings(warnings: &[String]) -> impl Iterator<Item = String> {
+        const MOST: usize = 20;
+        let more = warnings.len().checked_sub(MOST).filter(|&more| more > 0);
+        let rest =
+            more.map(|more| format!("and {more} more warnings, which `inspect --json` lists"));
+        warnings.iter().take(MOST).map(|warning| format!("warning: {warning}")).chain(rest)
+    }
+
     pub(super) fn skip_object(&mut self, reason: SkippedObject) {
         *self.skipped_objects.entry(reason).or_default() += 1;
     }
@@ -118,7 +127,6 @@ impl Summary {
 /// A few lines: the counts, the notes, and the first warnings.
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MOST_WARNINGS: usize = 20;
         let Self { format, split, images, scenes, objects, pictures, .. } = self;
         write!(
             formatter,
@@ -128,12 +136,6 @@ impl fmt::Display for Summary {
         for note in &self.notes {
             write!(formatter, "\n  {note}")?;
         }
-        for warning in self.warnings.iter().take(MOST_WARNINGS) {
-            write!(formatter, "\n  warning: {warning}")?;
-        }
-        if let Some(more @ 1..) = self.warnings.len().checked_sub(MOST_WARNINGS) {
-            write!(formatter, "\n  and {more} more warnings, which `inspect --json` lists")?;
-        }
-        Ok(())
+        Self::first_warnings(&self.warnings).try_for_each(|line| write!(formatter, "\n  {line}"))
     }
 }

@@ -94,12 +94,7 @@ impl<'a> PictureScorer<'a> {
     ) -> Result<Self> {
         let (size, cache) = (settings.size, settings.cache.clone());
         ensure(settings.scenes.min(settings.training_photos) >= 2, "pictures", "at least 2")?;
-        let with_photos = (0..data.len()).filter(|&index| data.picture_of_scene(index).is_some());
-        let scenes: Vec<_> = with_photos.take(settings.scenes).collect();
-        if scenes.len() < 2 {
-            let split = &data.summary().split;
-            return Err(Error::Setting(format!("FID needs 2 scenes with photos in `{split}`")));
-        }
+        let scenes = Self::scenes(data, settings.scenes)?;
         let references = References {
             feature_weights: extractor.name().into(),
             pictures: scenes.len(),
@@ -120,6 +115,17 @@ impl<'a> PictureScorer<'a> {
             scorer.add_training(split, settings.training_photos.min(split.picture_count()))?;
         }
         Ok(scorer)
+    }
+
+    /// The first scenes that have a photo, up to `most`. It fails if they are too few to score.
+    pub fn scenes(data: &Dataset, most: usize) -> Result<Vec<usize>> {
+        let with_photos = (0..data.len()).filter(|&index| data.picture_of_scene(index).is_some());
+        let scenes: Vec<_> = with_photos.take(most).collect();
+        if scenes.len() < 2 {
+            let split = &data.summary().split;
+            return Err(Error::Setting(format!("FID needs 2 scenes with photos in `{split}`")));
+        }
+        Ok(scenes)
     }
 
     fn add_training(&mut self, split: &Dataset, count: usize) -> Result<()> {

@@ -8,13 +8,15 @@ mod defaultdict;
 mod sg2im;
 mod sg2im_settings;
 mod spade;
+mod spade_options;
 mod state_dict;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use sg2im::{Sg2imOptions, import_sg2im};
-pub use spade::{SpadeOptions, import_spade};
+pub use spade::import_spade;
+pub use spade_options::SpadeOptions;
 pub use state_dict::read_state_dict;
 
 use self::checkpoint::Checkpoint;

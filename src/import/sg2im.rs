@@ -57,7 +57,7 @@ fn convert(path: &Path, options: &Sg2imOptions) -> Result<BaselineModel> {
     checkpoint.discard("rel_aux_net.");
     checkpoint.finish()?;
     super::ensure_finite(&arrays)?;
-    Ok(BaselineModel { architecture, vocabulary, class_counts: Vec::new(), arrays })
+    Ok(BaselineModel { architecture, vocabulary, class_counts: Vec::new(), held_out: None, arrays })
 }
 
 fn length(checkpoint: &Checkpoint, name: &str, axis: usize) -> Result<usize> {

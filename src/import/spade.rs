@@ -4,36 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::checkpoint::{Checkpoint, Result};
-use super::{coco_stuff, ensure_finite};
+use super::{SpadeOptions, coco_stuff, ensure_finite};
 use crate::Error;
 use crate::models::spade_encoder::ENCODER;
 use crate::models::spade_layers::dot;
 use crate::models::{Architecture, SpadeArchitecture, SpadeModel, Upsampling};
 use crate::nn::Array;
 use crate::scene::Vocabulary;
-
-/// What a checkpoint's shapes cannot tell. The default is SPADE's setting for COCO-Stuff.
-#[derive(Clone, Debug)]
-pub struct SpadeOptions {
-    /// The classes, in the order of their channels. Without them, 182 classes are COCO-Stuff's, and
-    /// any other count is numbered from 0.
-    pub classes: Option<Vocabulary>,
-    /// Whether a channel for unlabeled pixels follows the classes.
-    pub unlabeled: bool,
-    /// Whether the last channel marks the edges between instances.
-    pub edges: bool,
-    /// Without it, the least that the checkpoint's blocks allow.
-    pub upsampling: Option<Upsampling>,
-    /// The side of the pictures that it was trained on.
-    pub size: usize,
-}
-
-impl Default for SpadeOptions {
-    fn default() -> Self {
-        let size = SpadeArchitecture::default().size;
-        Self { classes: None, unlabeled: true, edges: true, upsampling: None, size }
-    }
-}
 
 /// Reads a generator's checkpoint, with its architecture taken from the tensors' shapes.
 pub fn import_spade(path: &Path, options: &SpadeOptions) -> crate::Result<SpadeModel> {
@@ -55,6 +32,7 @@ fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
         "it holds no SPADE generator; the generator's file has a name like latest_net_G.pth",
     )?;
     let (architecture, label_channels) = architecture(&checkpoint, options)?;
+    options.ensure_settled(label_channels)?;
     let vocabulary = vocabulary(label_channels, options)?;
     let mut converter = Converter { checkpoint, options, label_channels, arrays: BTreeMap::new() };
     converter.generator(&architecture)?;
@@ -62,6 +40,7 @@ fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
         architecture,
         vocabulary,
         class_counts: Vec::new(),
+        held_out: None,
         arrays: converter.finish()?,
     })
 }

@@ -46,7 +46,7 @@ pub use label_map::LabelMap;
 pub(crate) use layout_folding::Norms;
 pub use layout_network::{LayoutArchitecture, Output};
 pub use layout_sampler::LayoutSampler;
-pub use model::{Architecture, LayoutModel, Model, RendererModel};
+pub use model::{Architecture, HoldOut, LayoutModel, Model, RendererModel};
 #[cfg(feature = "train")]
 pub(crate) use model::{decode, encode};
 pub use noise_key::NoiseKey;

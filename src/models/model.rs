@@ -70,15 +70,46 @@ pub struct Model<A> {
     pub vocabulary: Vocabulary,
     /// How many objects of each class its training scenes had.
     pub class_counts: Vec<usize>,
+    /// What its training held out, if the data had no validation split of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HoldOut>,
     /// Its weights.
     #[serde(skip)]
     pub arrays: BTreeMap<String, Array>,
+}
+
+/// Which images were held out of training, in data that has no validation split.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldOut {
+    /// The share that was asked for.
+    pub val_share: f32,
+    /// The seed by which the images' names are ranked.
+    pub split_seed: u64,
+    /// The highest ranks that were held out, in order. No image up to the last was trained on, and
+    /// data that has none of them is another set.
+    pub(crate) last_ranks: Vec<u64>,
+}
+
+impl HoldOut {
+    /// Whether every image that this holds out was held out by `other` too.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let is_fewer = match other.last_ranks.last() {
+            Some(last) => self.last_ranks.last() <= Some(last),
+            None => self.val_share <= other.val_share,
+        };
+        self.split_seed == other.split_seed && is_fewer
+    }
 }
 
 impl<A: Architecture> Model<A> {
     /// The bundled model of that name, or else the model in that file.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         Self::from_bytes(&read_model::<A>(name.as_ref())?, name)
+    }
+
+    /// Whether [`open`](Self::open) takes `name` for a bundled model's.
+    pub fn is_bundled(name: &Path) -> bool {
+        bundled::<A>(name).is_some()
     }
 
     /// Reads a model file's bytes. Errors call it `name`.
@@ -106,9 +137,13 @@ impl<A: Architecture> Model<A> {
     }
 }
 
+fn bundled<A: Architecture>(name: &Path) -> Option<&'static [u8]> {
+    A::BUNDLED.iter().find(|model| Path::new(model.0) == name).map(|model| model.1)
+}
+
 /// The bytes of the bundled model of that name, or else of that file.
 pub(crate) fn read_model<A: Architecture>(path: &Path) -> Result<Cow<'static, [u8]>> {
-    if let Some(&(_, bytes)) = A::BUNDLED.iter().find(|(name, _)| Path::new(name) == path) {
+    if let Some(bytes) = bundled::<A>(path) {
         return Ok(bytes.into());
     }
     let bytes = std::fs::read(path).map_err(|error| {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::model::{kind_of, read_model};
 use super::{
-    Architecture, Model, RendererArchitecture, RendererModel, SpadeArchitecture, SpadeModel,
+    Architecture, HoldOut, Model, RendererArchitecture, RendererModel, SpadeArchitecture,
+    SpadeModel,
 };
 use crate::error::Result;
 use crate::scene::Vocabulary;
@@ -34,6 +35,19 @@ impl Renderer {
             Self::Small(model) => &model.vocabulary,
             Self::Spade(model) => &model.vocabulary,
         }
+    }
+
+    /// What its training held out.
+    pub fn held_out(&self) -> Option<&HoldOut> {
+        match self {
+            Self::Small(model) => model.held_out.as_ref(),
+            Self::Spade(model) => model.held_out.as_ref(),
+        }
+    }
+
+    /// Whether its picture of a layout depends on the key.
+    pub fn has_styles(&self) -> bool {
+        !matches!(self, Self::Spade(model) if model.architecture.style == 0)
     }
 }
 

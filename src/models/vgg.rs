@@ -159,7 +159,7 @@ impl Vgg {
 }
 
 const VGG_16: &str =
-    "VGG-16, which is `model.safetensors` of `timm/vgg16.tv_in1k` on huggingface.co";
+    "VGG-16, which `train` downloads if the recipe has `vgg = \"vgg16.safetensors\"` in [losses]";
 const VGG_19: &str = "torchvision's VGG-19, as .pth or .safetensors";
 
 /// The perceptual loss of pix2pixHD (Wang and others, 2018), which SPADE and Grid2Im share.

@@ -1,12 +1,17 @@
 //! Graphs as a command line gives them: sg2im's JSON or the text form, in a file or in place.
 
-use std::io::ErrorKind;
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::syntax::Mention;
+use super::names::excerpt;
+use super::syntax::{Mention, without_comment};
 use super::{Edge, Error, Graph, Pin, Prompt, Result, Vocabulary, read_text};
+
+const FOLDER: &str = "it is a folder; name a file of graphs, or type a graph";
 
 impl Graph {
     /// Reads the graphs in the file that `argument` names, or else in `argument` itself.
@@ -29,9 +34,13 @@ impl Prompt {
         }
         let has_extension = |name| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(name));
         if has_extension("json") || has_extension("txt") {
-            return Err(unreadable(std::io::Error::new(ErrorKind::NotFound, "no such file")));
+            return Err(unreadable(io::Error::new(ErrorKind::NotFound, "no such file")));
         }
-        read_content(argument, vocabulary)
+        // A folder may happen to have a class's name.
+        read_content(argument, vocabulary).map_err(|error| match path.is_dir() {
+            true => unreadable(io::Error::new(ErrorKind::IsADirectory, FOLDER)),
+            false => error,
+        })
     }
 }
 
@@ -46,7 +55,7 @@ fn read_content(content: &str, vocabulary: &Vocabulary) -> Result<Vec<Prompt>> {
         _ if !content.trim().contains('\n') => vec![Prompt::parse(content, vocabulary)?],
         _ => (1..)
             .zip(content.lines())
-            .filter(|(_, line)| !line.trim().is_empty())
+            .filter(|(_, line)| !without_comment(line).is_empty())
             .map(|(n, line)| {
                 Prompt::parse(line, vocabulary).map_err(|e| e.within(format!("line {n}")))
             })
@@ -63,13 +72,24 @@ fn from_json<'a, T: Deserialize<'a>>(content: &'a str) -> Result<T> {
 #[serde(expecting = "a graph")]
 struct JsonGraph {
     objects: Vec<String>,
-    #[serde(alias = "relations")]
+    #[serde(alias = "relations", alias = "edges", alias = "triples")]
     relationships: Option<Vec<(usize, String, usize)>>,
     pins: Option<Vec<(usize, Pin)>>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
 }
 
 impl JsonGraph {
     fn resolve(&self, vocabulary: &Vocabulary) -> Result<Prompt> {
+        // Other keys are passed over, but relations must not be lost to a slip.
+        let is_relation = |item: &Value| {
+            item[1].is_string() && item[0].is_number() || item.get("subject").is_some()
+        };
+        let stray = self.others.iter().find(|(_, value)| is_relation(&value[0]));
+        if let (None, Some((key, _))) = (&self.relationships, stray) {
+            let problem = format!("{:?} seems to hold relations, under another key", excerpt(key));
+            return Err(Error::Json(serde::de::Error::custom(problem)));
+        }
         let edges = self.relationships.iter().flatten().map(|(from, r, to)| (*from, &r[..], *to));
         let pins = self.pins.iter().flatten().copied();
         Prompt::of_parts(self.objects.iter().map(String::as_str), edges, pins, vocabulary)

@@ -39,15 +39,21 @@ pub use steer::{Morph, Role, Steering};
 pub use vocabulary::{Class, Vocabulary};
 #[cfg(feature = "train")]
 pub(crate) use {
-    names::normalized,
+    names::{excerpt, normalized},
     region::{RegionBuilder, runs},
     resample::{Tap, nearest_samples},
 };
 
+use std::io;
 use std::path::Path;
 
+pub(crate) const NOT_UTF_8: &str = "it is not UTF-8 text; save it with the encoding UTF-8, since \
+    UTF-16 (\"Unicode\") and ANSI are not read";
+
 /// Reads a UTF-8 file, without a byte-order mark and with `\n` for every kind of line ending.
-pub(crate) fn read_text(path: &Path) -> std::io::Result<String> {
-    let text = std::fs::read_to_string(path)?;
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    // ASCII in UTF-16 is valid UTF-8, in which every second character is null.
+    let text = String::from_utf8(std::fs::read(path)?).ok().filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, NOT_UTF_8))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

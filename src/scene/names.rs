@@ -1,13 +1,33 @@
 //! How typed names are compared, and what to suggest when none matches.
 
+use unicode_normalization::UnicodeNormalization;
+
+/// The most characters of a user's text that a message repeats.
+const MOST_ECHOED: usize = 100;
+
 /// The characters that structure the text form, and so cannot be part of a name there.
 pub(super) const PUNCTUATION: [char; 3] = [',', ';', '#'];
 
-/// The form in which names are compared: `Left_of` and `left  of` are the same.
+/// The form in which names are compared: `Left_of` and `left  of` are the same, and so are the two
+/// ways to encode `é`.
 pub(crate) fn normalized(name: &str) -> String {
+    let name = folded(name);
+    if name.is_ascii() { name } else { name.nfc().collect() }
+}
+
+/// A name without its case and its punctuation.
+pub(super) fn folded(name: &str) -> String {
     let is_gap = |c: char| c.is_whitespace() || "_-.".contains(c) || PUNCTUATION.contains(&c);
     let words: Vec<_> = name.split(is_gap).filter(|word| !word.is_empty()).collect();
     words.join(" ").to_lowercase()
+}
+
+/// The text, or its start if it is too long for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.trim().char_indices().nth(MOST_ECHOED) {
+        Some((end, _)) => format!("{}...", &text.trim()[..end]),
+        None => text.trim().into(),
+    }
 }
 
 /// Advice for an unknown `name`: the nearest of `known`, or the list if nothing is near.
@@ -16,7 +36,7 @@ pub(super) fn hint(name: &str, known: &[&str]) -> String {
     const MOST_SUGGESTED: usize = 3;
     const MOST_LISTED: usize = 40;
 
-    let name = normalized(name);
+    let name = normalized(&excerpt(name));
     let mut near: Vec<_> = known
         .iter()
         .map(|other| (likeness(&name, &normalized(other)), other))

@@ -1,4 +1,4 @@
-use super::names::{PUNCTUATION, hint};
+use super::names::{PUNCTUATION, excerpt, hint};
 use super::syntax::Mention;
 use super::{Edge, Error, Graph, Layout, Pin, Result, Vocabulary};
 
@@ -55,7 +55,7 @@ impl Prompt {
     pub fn add_pins(&mut self, text: &str, vocabulary: &Vocabulary) -> Result<()> {
         let added = Self::parse(text, vocabulary)?;
         if !added.graph.edges.is_empty() || added.pins.iter().any(Pin::is_free) {
-            return Err(Error::Syntax { clause: text.into(), problem: Self::PIN_FORMS.into() });
+            return Err(Error::Syntax { clause: excerpt(text), problem: Self::PIN_FORMS.into() });
         }
         for (k, &pin) in added.pins.iter().enumerate() {
             let object = self.find(&added.label(k, vocabulary), vocabulary)?;
@@ -74,7 +74,7 @@ impl Prompt {
                 let labels: Vec<_> =
                     (0..self.numbers.len()).map(|k| self.label(k, vocabulary)).collect();
                 let hint = hint(name, &labels.iter().map(String::as_str).collect::<Vec<_>>());
-                Error::UnknownObject { name: name.trim().into(), hint }
+                Error::UnknownObject { name: excerpt(name), hint }
             },
         )
     }

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::names::{hint, normalized};
+use super::names::{excerpt, hint, normalized};
 use super::{Error, Region, Result};
 
 /// How a subject lies relative to an object.
@@ -77,7 +77,7 @@ impl FromStr for Relation {
 
     fn from_str(name: &str) -> Result<Self> {
         Self::named(name).ok_or_else(|| Error::UnknownRelation {
-            name: name.trim().to_owned(),
+            name: excerpt(name),
             hint: hint(name, &Self::ALL.map(Self::name)),
         })
     }

@@ -6,12 +6,16 @@
 //! object = class name [ "#" number ] { pin }
 //! pin    = "at" x y | "size" share | "box" left top right bottom
 //! ```
+//!
+//! Any other `#` starts a comment.
 
+use super::names::excerpt;
 use super::pin::{is_keyword, share};
 use super::{Edge, Error, Graph, Pin, Prompt, Relation, Result, Vocabulary};
 
 /// Names and relations are found by trying every split of a clause, so its length is bounded.
 const MAX_CLAUSE_WORDS: usize = 256;
+const MAX_CLAUSE_BYTES: usize = 4096;
 
 impl Graph {
     /// Reads the text form, such as `sky above sea, tree#1 left of tree#2`.
@@ -40,7 +44,7 @@ impl Prompt {
 fn clauses(text: &str) -> Vec<String> {
     let mut clauses: Vec<String> = Vec::new();
     let mut has_pin = false;
-    for part in text.split([',', ';', '\n']) {
+    for part in text.split('\n').map(without_comment).flat_map(|line| line.split([',', ';'])) {
         let starts_with_number = part.split_whitespace().next().and_then(share).is_some();
         match clauses.last_mut().filter(|_| has_pin && starts_with_number) {
             Some(clause) => clause.extend([" ", part.trim()]),
@@ -51,6 +55,16 @@ fn clauses(text: &str) -> Vec<String> {
         }
     }
     clauses
+}
+
+/// A `#` starts a comment at the start of a line, or after a space if no number follows it.
+pub(super) fn without_comment(line: &str) -> &str {
+    let line = line.trim_start();
+    let starts_comment = |&at: &usize| {
+        let is_number = || line[at + 1..].trim_start().starts_with(|c: char| c.is_ascii_digit());
+        at == 0 || line[..at].ends_with(char::is_whitespace) && !is_number()
+    };
+    &line[..line.match_indices('#').map(|(at, _)| at).find(starts_comment).unwrap_or(line.len())]
 }
 
 /// An object as the text names it.
@@ -80,6 +94,10 @@ impl Parser<'_> {
         let all_words: Vec<_> = clause.split_whitespace().collect();
         if all_words.len() > MAX_CLAUSE_WORDS {
             return Err(Error::TooLarge { what: "words in a clause", limit: MAX_CLAUSE_WORDS });
+        }
+        if all_words.iter().map(|word| word.len()).sum::<usize>() > MAX_CLAUSE_BYTES {
+            let problem = format!("a clause is limited to {MAX_CLAUSE_BYTES} bytes");
+            return Err(Error::Syntax { clause: excerpt(clause), problem });
         }
         let mut words = all_words.as_slice();
         let mut open_edge = None;
@@ -119,7 +137,7 @@ impl Parser<'_> {
     /// The likeliest reason why `words` do not start with an object.
     fn diagnose(&self, words: &[&str], clause: &str) -> Error {
         let syntax =
-            |problem: &str| Error::Syntax { clause: clause.into(), problem: problem.into() };
+            |problem: &str| Error::Syntax { clause: excerpt(clause), problem: problem.into() };
         let relation_at = (0..words.len()).find(|&at| leading_relation(&words[at..]).is_some());
         let words = &words[..relation_at.unwrap_or(words.len())];
         if words.is_empty() {
@@ -202,6 +220,7 @@ mod tests {
             ("Sky above sea#1.", "sky above sea"),
             ("sky above tree above sea", "sky above tree, tree above sea"),
             ("sky above sea;tree\r\n", "sky above sea, tree"),
+            ("# 2 things\nsky above sea # calm, blue\n  #tree", "sky above sea"),
             ("inside wall inside sky", "inside wall inside sky"),
         ] {
             assert_eq!(parse(typed).unwrap().describe(&vocabulary()), clean);

@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{hint, normalized};
+use super::names::{excerpt, folded, hint, normalized};
 use super::{Error, Result};
 
 /// A kind of object.
@@ -55,7 +55,7 @@ impl Vocabulary {
         let mut ids = HashSet::new();
         let mut by_name = HashMap::new();
         for (index, Class { id, name, .. }) in classes.iter().enumerate() {
-            let key = normalized(name);
+            let key = folded(name);
             if key.is_empty() {
                 return invalid(format!("the class with id {id} has no name"));
             }
@@ -65,6 +65,10 @@ impl Vocabulary {
             if !ids.insert(id) {
                 return invalid(format!("two classes have id {id}"));
             }
+        }
+        // Names that differ only in how their accents are encoded each keep their own class.
+        for (index, class) in classes.iter().enumerate() {
+            by_name.entry(normalized(&class.name)).or_insert(index);
         }
         Ok(Self { classes, by_name })
     }
@@ -92,12 +96,12 @@ impl Vocabulary {
     pub fn find(&self, name: &str) -> Result<usize> {
         self.index_of(name).ok_or_else(|| {
             let known: Vec<_> = self.classes.iter().map(|class| class.name.as_str()).collect();
-            Error::UnknownClass { name: name.trim().to_owned(), hint: hint(name, &known) }
+            Error::UnknownClass { name: excerpt(name), hint: hint(name, &known) }
         })
     }
 
     pub(super) fn index_of(&self, name: &str) -> Option<usize> {
-        self.by_name.get(&normalized(name)).copied()
+        self.by_name.get(&folded(name)).or_else(|| self.by_name.get(&normalized(name))).copied()
     }
 
     /// The name of the class at `index`, or `?` if there is none.

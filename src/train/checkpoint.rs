@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::{CHECKPOINT, PREVIOUS_CHECKPOINT};
+use super::fingerprint::Fingerprint;
+use super::folder::{BEST_MODEL, CHECKPOINT, MODEL, PREVIOUS_CHECKPOINT};
 use super::{Recipe, Settings};
-use crate::data::Dataset;
+use crate::data::Options;
 use crate::error::{Error, Result};
 use crate::models::model::kind_of;
-use crate::models::{decode, encode};
+use crate::models::{HoldOut, decode, encode};
 use crate::nn::{Array, FileError, WeightFile};
-use crate::scene::Vocabulary;
 
 /// A run's state after some step. Batches and noise follow from the seed and the step, so there is
 /// no random state to keep.
@@ -29,29 +29,10 @@ pub struct Checkpoint<R> {
     #[serde(skip)]
     pub passed_over: Option<String>,
     pub(super) fingerprint: Fingerprint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) held_out: Option<HoldOut>,
     #[serde(skip)]
     pub(super) arrays: BTreeMap<String, Array>,
-}
-
-/// Enough of a data set to notice that it is another.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
-    vocabulary: Vocabulary,
-    objects_by_class: BTreeMap<String, usize>,
-    scenes: usize,
-    pictures: usize,
-}
-
-impl Fingerprint {
-    pub fn of(data: &Dataset) -> Self {
-        let objects_by_class = data.summary().classes.clone();
-        Self {
-            vocabulary: data.vocabulary().clone(),
-            objects_by_class,
-            scenes: data.len(),
-            pictures: data.picture_count(),
-        }
-    }
 }
 
 impl<R: Recipe> Checkpoint<R> {
@@ -59,7 +40,8 @@ impl<R: Recipe> Checkpoint<R> {
     /// damaged.
     pub fn open(folder: &Path) -> Result<Self> {
         let (checkpoint, passed_over) = latest_whole(folder, |bytes| {
-            let (checkpoint, arrays) = decode::<Self>(bytes, &Self::kind())?;
+            let (mut checkpoint, arrays) = decode::<Self>(bytes, &Self::kind())?;
+            checkpoint.settings.data.held_out = checkpoint.held_out.clone();
             checkpoint.settings.validate()?;
             Ok(Self { arrays, ..checkpoint })
         })?;
@@ -82,6 +64,20 @@ pub fn kind_of_run(folder: &Path) -> Option<String> {
     let kind =
         latest_whole(folder, |bytes| Ok(WeightFile::from_bytes(bytes).map(|_| kind_of(bytes))?));
     kind.ok()?.0?.strip_suffix(KIND_SUFFIX).map(Into::into)
+}
+
+/// What the training of the model in `file` held out, by its own `record`. A model of 0.6.0 has none,
+/// but the checkpoint beside it has the options.
+pub fn held_out_of(file: &Path, record: Option<&HoldOut>) -> Option<HoldOut> {
+    record.cloned().or_else(|| {
+        file.file_name().filter(|&name| name == MODEL || name == BEST_MODEL)?;
+        let read = |bytes: &[u8]| Ok(serde_json::from_str(&WeightFile::description_of(bytes)?)?);
+        let (about, _): (serde_json::Value, _) = latest_whole(file.parent()?, read).ok()?;
+        let Options { val_share, split_seed, .. } =
+            Options::deserialize(&about["content"]["settings"]["data"]).ok()?;
+        let fingerprint = Fingerprint::deserialize(&about["content"]["fingerprint"]).ok()?;
+        (!fingerprint.has_content()).then(|| HoldOut { val_share, split_seed, last_ranks: vec![] })
+    })
 }
 
 type Problem = Box<dyn std::error::Error>;

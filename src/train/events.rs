@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
-use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use protobuf::Message;
@@ -10,20 +9,22 @@ use tensorboard_proto::event::{Event, SessionLog_SessionStatus};
 use tensorboard_rs::record_writer::RecordWriter;
 use tensorboard_rs::summary::scalar;
 
-const PREFIX: &str = "events.out.tfevents.";
+use crate::output::Claim;
+
+pub(super) const PREFIX: &str = "events.out.tfevents.";
 
 /// The file of one stretch of a run: from its start, or from a checkpoint.
 pub(super) struct Events(RecordWriter<BufWriter<File>>);
 
 impl Events {
     /// Starts the folder's next file, which supersedes what earlier ones say of `first_step` on.
-    pub fn create(folder: &Path, first_step: usize) -> io::Result<Self> {
-        let names =
-            fs::read_dir(folder)?.filter_map(|file| file.ok()?.file_name().into_string().ok());
+    pub fn create(claim: &Claim, first_step: usize) -> io::Result<Self> {
+        let names = fs::read_dir(claim.path())?
+            .filter_map(|file| file.ok()?.file_name().into_string().ok());
         let last = names.filter_map(|name| name.strip_prefix(PREFIX)?.parse::<u32>().ok()).max();
         // TensorBoard reads files in the order of their names.
         let name = format!("{PREFIX}{:06}", last.map_or(0, |last| last.saturating_add(1)));
-        let mut events = Self(RecordWriter::new(BufWriter::new(File::create(folder.join(name))?)));
+        let mut events = Self(RecordWriter::new(BufWriter::new(File::create(claim.add(&name)?)?)));
         events.write(first_step, |event| event.set_file_version("brain.Event:2".into()))?;
         events.write(first_step, |event| {
             event.mut_session_log().set_status(SessionLog_SessionStatus::START);

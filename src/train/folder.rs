@@ -1,20 +1,23 @@
 //! A run's files.
 
-use std::fs::{self, File};
-use std::io::{self, Cursor, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
 
-use image::{ImageFormat, RgbImage};
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use super::log::{Log, METRICS};
 use crate::error::{Error, Result};
+use crate::output::{Claim, Destination, Durability, Kind, encode_png};
 
 pub(super) const MODEL: &str = "model.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
 pub(super) const PREVIOUS_CHECKPOINT: &str = "checkpoint.previous.safetensors";
-const BEST_MODEL: &str = "best.safetensors";
+pub(super) const BEST_MODEL: &str = "best.safetensors";
 const BEST: &str = "best.json";
+const PLOT: &str = "metrics.png";
+const PREVIEWS: &str = "previews";
 
 /// What `best.json` says of the best model.
 #[derive(Serialize, Deserialize)]
@@ -25,44 +28,75 @@ struct Best {
 
 /// A folder that this process alone trains into.
 pub(super) struct Folder {
-    pub path: PathBuf,
-    pub log: Log,
+    log: Log,
+    claim: Claim,
     /// If not, the last checkpoint must not take the place of the one before it.
     pub last_is_whole: bool,
-    /// The folders that did not exist before, innermost first.
-    made: Vec<PathBuf>,
 }
 
 impl Folder {
     /// Takes the folder for a run that has done `steps`, which is 0 for a new one.
-    pub fn claim(path: &Path, steps: usize) -> Result<Self> {
-        let refuse = |problem: &str| Error::in_file(path)(problem);
-        if steps == 0 && holds_run(path) {
-            return Err(refuse(
-                "it already holds a run; continue it with --resume, or choose another --out",
+    pub fn claim(destination: &Destination, steps: usize) -> Result<Self> {
+        let claim = Self::reserve(destination, steps)?;
+        if steps == 0 {
+            claim.clear()?;
+        }
+        Ok(Self { log: Log::open(&claim, steps)?, claim, last_is_whole: steps > 0 })
+    }
+
+    /// Fails as [`claim`](Self::claim) would, but changes nothing.
+    pub fn reserve(destination: &Destination, steps: usize) -> Result<Claim> {
+        let claim = Claim::take(&destination.path, Kind::Run)?;
+        if steps > 0 {
+            claim.adopt();
+        } else if destination.overwrite {
+            claim.ensure_spared(&destination.inputs)?;
+        } else if !claim.files().iter().all(|name| Log::writes(name)) {
+            // A log alone is of a run that was killed before it could save.
+            return Err(Error::in_file(claim.path())(
+                "it already holds a run; continue it with --resume, replace it with --overwrite, \
+                 or choose another --out",
             ));
         }
-        let made = path.ancestors().take_while(|folder| !folder.exists()).map(Into::into).collect();
-        fs::create_dir_all(path)
-            .map_err(|error| refuse(&format!("{error}; choose another --out")))?;
-        Ok(Self { path: path.into(), log: Log::open(path, steps)?, last_is_whole: steps > 0, made })
+        let previews = claim.path().join(PREVIEWS).read_dir().into_iter().flatten().flatten();
+        let steps = previews.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok());
+        let names = [MODEL, CHECKPOINT, PREVIOUS_CHECKPOINT, BEST_MODEL, BEST, METRICS, PLOT];
+        claim.ensure_free(names.into_iter().map(Into::into).chain(steps.map(preview)))?;
+        Ok(claim)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.claim.path()
+    }
+
+    /// Adds a record to the log. TensorBoard shows it under `group`.
+    pub fn log(&mut self, step: usize, group: &str, values: &[(String, f64)]) -> Result<()> {
+        self.log.add(&self.claim, step, group, values)
+    }
+
+    /// Forgets what was logged after `steps`.
+    pub fn rewind(&mut self, steps: usize) -> Result<()> {
+        self.log.rewind(steps)
     }
 
     /// Writes the checkpoint of `step`, and keeps the one before it.
     pub fn write_checkpoint(&mut self, step: usize, bytes: &[u8]) -> Result<()> {
         // A run that has gone back may have been here before.
-        let _ = fs::remove_file(self.path.join(preview(step)));
+        if self.claim.files().contains(&preview(step)) {
+            let _ = fs::remove_file(self.path().join(preview(step)));
+        }
         self.replace(CHECKPOINT, bytes, self.last_is_whole.then_some(PREVIOUS_CHECKPOINT))?;
         self.last_is_whole = true;
         Ok(())
     }
 
-    /// Keeps the model of `step` if it is the best so far.
+    /// Keeps the model of `step` if it is the best so far. A tie goes to the longer trained.
     pub fn offer_best(&self, step: usize, merit: f64, model: &[u8]) -> Result<()> {
-        let text = fs::read(self.path.join(BEST)).unwrap_or_default();
+        let text = fs::read(self.path().join(BEST)).unwrap_or_default();
         let best = serde_json::from_slice::<Best>(&text).ok();
-        let beaten = best.is_some_and(|best| best.merit >= merit);
-        if !merit.is_finite() || (beaten && self.path.join(BEST_MODEL).exists()) {
+        // Reading JSON can move a number by its last bit.
+        let beaten = best.is_some_and(|best| best.merit > merit + 1e-12);
+        if !merit.is_finite() || (beaten && self.path().join(BEST_MODEL).exists()) {
             return Ok(());
         }
         let text = serde_json::to_string(&Best { step, merit }).map_err(Error::in_file(BEST))?;
@@ -72,51 +106,27 @@ impl Folder {
 
     /// Writes the plot, and then the preview, which is the last file of a checkpoint.
     pub fn write_figures(&self, step: usize, sheet: &RgbImage) -> Result<()> {
-        self.write_image("metrics.png", &self.log.plot())?;
+        self.write_image(PLOT, &self.log.plot())?;
         self.write_image(&preview(step), sheet)
     }
 
-    /// Whether all that follows the checkpoint of `step` was written.
-    pub fn has_figures(&self, step: usize) -> bool {
-        self.path.join(preview(step)).exists()
-    }
-
     fn write_image(&self, name: &str, image: &RgbImage) -> Result<()> {
-        let mut bytes = Cursor::new(Vec::new());
-        image.write_to(&mut bytes, ImageFormat::Png).map_err(Error::in_file(name))?;
-        self.write(name, bytes.get_ref())
+        self.write(name, &encode_png(image).map_err(Error::in_file(name))?)
     }
 
-    /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.replace(name, bytes, None)
     }
 
     fn replace(&self, name: &str, bytes: &[u8], keep_as: Option<&str>) -> Result<()> {
-        let path = self.path.join(name);
-        let partial = path.with_added_extension("partial");
-        let write = || {
-            fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
-            let mut file = File::create(&partial)?;
-            file.write_all(bytes)?;
-            file.sync_all()?;
-            if let Some(old) = keep_as.filter(|_| path.exists()) {
-                fs::rename(&path, self.path.join(old))?;
-            }
-            fs::rename(&partial, &path)
-        };
-        write().map_err(|error: io::Error| {
-            // On a full disk, it holds the last of the room.
-            let _ = fs::remove_file(&partial);
+        self.claim.write(name, bytes, Durability::Power, keep_as).map_err(|error| {
             let remedy = match error.kind() {
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
-                    if holds_run(&self.path) =>
-                {
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded if self.last_is_whole => {
                     "; the earlier files are whole, so make room and go on with --resume"
                 }
                 _ => "",
             };
-            Error::in_file(&path)(format!("{error}{remedy}"))
+            Error::in_file(self.path().join(name))(format!("{error}{remedy}"))
         })
     }
 }
@@ -124,17 +134,17 @@ impl Folder {
 impl Drop for Folder {
     /// A run that wrote nothing leaves nothing.
     fn drop(&mut self) {
-        if self.log.is_empty() && !holds_run(&self.path) {
-            let _ = fs::remove_file(self.path.join(METRICS));
-            let _ = self.made.iter().try_for_each(fs::remove_dir);
+        if self.log.is_empty() && !self.path().join(CHECKPOINT).exists() {
+            let _ = fs::remove_file(self.path().join(METRICS));
         }
     }
 }
 
-fn preview(step: usize) -> String {
-    format!("previews/{step:06}.png")
+/// Whether all that follows the checkpoint of `step` is in the folder.
+pub(super) fn is_published(folder: &Path, step: usize) -> bool {
+    folder.join(MODEL).exists() && folder.join(preview(step)).exists()
 }
 
-fn holds_run(path: &Path) -> bool {
-    [MODEL, BEST_MODEL, CHECKPOINT, PREVIOUS_CHECKPOINT].iter().any(|name| path.join(name).exists())
+fn preview(step: usize) -> String {
+    format!("{PREVIEWS}/{step:06}.png")
 }

@@ -1,16 +1,17 @@
 //! A run's losses and scores.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
-use super::events::Events;
+use super::events::{self, Events};
 use crate::error::{Error, Result};
 use crate::figure::{Series, plot};
+use crate::output::Claim;
 
 pub(super) const METRICS: &str = "metrics.jsonl";
 
@@ -24,8 +25,7 @@ struct Record {
 
 /// `metrics.jsonl`, and the same for TensorBoard.
 pub(super) struct Log {
-    folder: PathBuf,
-    /// Locked for as long as the run lasts.
+    path: PathBuf,
     file: File,
     records: Vec<Record>,
     /// The steps done when this stretch of the run began.
@@ -35,17 +35,19 @@ pub(super) struct Log {
 }
 
 impl Log {
-    /// Takes the log of a run that has done `steps`, unless another process has it.
-    pub fn open(folder: &Path, steps: usize) -> Result<Self> {
-        let path = folder.join(METRICS);
-        let file = File::options().read(true).append(true).create(true).open(&path);
-        let file = file.map_err(Error::in_file(&path))?;
-        if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Err(Error::in_file(folder)("another process is training into it"));
-        }
-        let mut log =
-            Self { folder: folder.into(), file, records: Vec::new(), start: steps, events: None };
+    /// The log of a run that has done `steps`.
+    pub fn open(claim: &Claim, steps: usize) -> Result<Self> {
+        let path = claim.path().join(METRICS);
+        let open =
+            |path| File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = claim.add(METRICS).and_then(open).map_err(Error::in_file(&path))?;
+        let mut log = Self { path, file, records: Vec::new(), start: steps, events: None };
         log.rewind(steps).map(|()| log)
+    }
+
+    /// Whether a file of that name is part of a log.
+    pub fn writes(name: &str) -> bool {
+        name == METRICS || name.starts_with(events::PREFIX)
     }
 
     /// Forgets what came after `steps`, which is about to be made again.
@@ -63,9 +65,10 @@ impl Log {
                 }
                 length += line.len() as u64;
             }
-            self.file.set_len(length)
+            self.file.set_len(length)?;
+            self.file.seek(io::SeekFrom::End(0)).map(drop)
         };
-        truncate().map_err(Error::in_file(self.folder.join(METRICS)))
+        truncate().map_err(Error::in_file(&self.path))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,7 +76,13 @@ impl Log {
     }
 
     /// Adds a record, unless it is the last one over again. TensorBoard shows it under `group`.
-    pub fn add(&mut self, step: usize, group: &str, values: &[(String, f64)]) -> Result<()> {
+    pub fn add(
+        &mut self,
+        claim: &Claim,
+        step: usize,
+        group: &str,
+        values: &[(String, f64)],
+    ) -> Result<()> {
         let named = values.iter().map(|(name, value)| (name.clone(), Some(*value))).collect();
         let record = Record { step, values: named };
         let repeats =
@@ -81,18 +90,18 @@ impl Log {
         if values.is_empty() || self.records.last().is_some_and(repeats) {
             return Ok(());
         }
-        self.add_events(step, group, values).map_err(Error::in_file(&self.folder))?;
+        let logged = self.events(claim).and_then(|events| events.log(step, group, values));
+        logged.map_err(Error::in_file(claim.path()))?;
         let line = serde_json::to_string(&record).map_err(Error::in_file(METRICS))? + "\n";
         self.records.push(record);
-        self.file.write_all(line.as_bytes()).map_err(Error::in_file(self.folder.join(METRICS)))
+        self.file.write_all(line.as_bytes()).map_err(Error::in_file(&self.path))
     }
 
-    fn add_events(&mut self, step: usize, group: &str, values: &[(String, f64)]) -> io::Result<()> {
-        let events = match &mut self.events {
+    fn events(&mut self, claim: &Claim) -> io::Result<&mut Events> {
+        Ok(match &mut self.events {
             Some(events) => events,
-            none => none.insert(Events::create(&self.folder, self.start + 1)?),
-        };
-        events.log(step, group, values)
+            none => none.insert(Events::create(claim, self.start + 1)?),
+        })
     }
 
     /// Draws everything logged so far.

@@ -6,6 +6,8 @@
 
 mod checkpoint;
 mod events;
+mod files;
+mod fingerprint;
 mod folder;
 mod layout;
 mod log;
@@ -20,7 +22,8 @@ mod step;
 mod team;
 mod trainer;
 
-pub use checkpoint::{Checkpoint, kind_of_run};
+pub use checkpoint::{Checkpoint, held_out_of, kind_of_run};
+pub use files::relocated;
 pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
 pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};

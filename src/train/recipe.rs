@@ -1,7 +1,8 @@
 //! Recipes: plain data that picks an architecture, losses and a schedule.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use image::RgbImage;
 use serde::de::DeserializeOwned;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::trainer::{Batch, Game, Networks};
 use crate::autograd::{Precision, Tape};
-use crate::data::{Augment, Dataset, Options};
+use crate::data::{Augment, Dataset, Need, Options};
 use crate::error::{Error, Result, ensure};
 use crate::eval::Progress;
 use crate::gpu::Gpu;
@@ -23,6 +24,8 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     type Architecture: Architecture;
     /// The built-in recipes, by name, as TOML.
     const BUILT_IN: &[(&str, &str)];
+    /// What it reads of the data.
+    const NEED: Need;
     /// The `base` of a file that names none.
     const USUAL: &str = "default";
     /// What its checkpoints say that they train. No two types of recipe share one.
@@ -55,6 +58,11 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     /// of a resumed run. Only [`AdaptRecipe`](super::AdaptRecipe) needs anything.
     fn prepare(_: &Settings<Self>, _: &Gpu, _: &mut Dataset, _: Progress) -> Result<()> {
         Ok(())
+    }
+
+    /// The files that these settings make it read, such as a pretrained network.
+    fn files(&mut self) -> Vec<&mut PathBuf> {
+        Vec::new()
     }
 
     /// The weights of any pretrained network that the losses use.
@@ -197,8 +205,9 @@ impl<R: Recipe> Settings<R> {
         let table = match path.to_str().and_then(built_in::<R>) {
             Some(text) => with_base::<R>(text, None),
             None => read_text(path)
-                .map_err(|error| {
-                    format!("{error}; name a TOML file, or one of {}", names::<R>()).into()
+                .map_err(|error| match error.kind() {
+                    ErrorKind::InvalidData => error.into(),
+                    _ => format!("{error}; name a TOML file, or one of {}", names::<R>()).into(),
                 })
                 .and_then(|text| with_base::<R>(&text, Some(R::USUAL))),
         };
@@ -239,9 +248,11 @@ impl<R: Recipe> Settings<R> {
         Ok(fresh.arrays()?.into_iter().chain(known).collect())
     }
 
-    /// The first setting that has another value in `other`, as `section.key`.
+    /// The first setting that has another value in `other`, as `section.key`. Files may have
+    /// moved.
     pub fn first_difference(&self, other: &Self) -> Option<String> {
-        let [ours, theirs] = [self, other].map(|x| serde_json::to_value(x).unwrap_or_default());
+        let [ours, theirs] =
+            [self, other].map(|x| serde_json::to_value(x.without_paths()).unwrap_or_default());
         // Both ways, since a setting at its default may be left out.
         [(&ours, &theirs), (&theirs, &ours)].into_iter().find_map(|(ours, theirs)| {
             ours.as_object()?.iter().find_map(|(section, keys)| {

@@ -10,7 +10,7 @@ use super::recipe::ensure_weights;
 use super::renderer::{adversarial_game, draw_pictures, photo_words, review_renderer};
 use super::trainer::{Batch, Game, Networks};
 use super::{Recipe, Settings};
-use crate::data::Dataset;
+use crate::data::{Dataset, Need};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
@@ -54,6 +54,7 @@ pub struct SpadeLosses {
 
 impl Recipe for SpadeRecipe {
     type Architecture = SpadeArchitecture;
+    const NEED: Need = Need::Pictures;
     const BUILT_IN: &[(&str, &str)] = &[
         ("spade", include_str!("recipes/renderer-spade.toml")),
         ("spade-style", include_str!("recipes/renderer-spade-style.toml")),
@@ -76,6 +77,10 @@ impl Recipe for SpadeRecipe {
         ensure_weights(&painting)?;
         // The divergence may be 0, but cannot train a generator by itself.
         ensure_weights(&[losses.divergence, 1.0])
+    }
+
+    fn files(&mut self) -> Vec<&mut PathBuf> {
+        Vec::from_iter((self.losses.perceptual > 0.0).then_some(&mut self.losses.vgg))
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {

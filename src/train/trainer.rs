@@ -96,21 +96,8 @@ impl<R: Recipe> Trainer<R> {
         classes: usize,
         initial: Option<BTreeMap<String, Array>>,
     ) -> Result<Self> {
-        settings.validate()?;
+        let (step, weights, fixed) = Self::record(gpu, options, &settings, classes, initial)?;
         let schedule = &settings.schedule;
-        let consulted = initial.as_ref().filter(|_| R::CONSULTS_INITIAL).cloned();
-        let [generator, initial] = [initial, consulted]
-            .map(|arrays| arrays.map_or_else(|| Weights::random(schedule.seed), Weights::loaded));
-        let weights = [generator, Weights::random(!schedule.seed)];
-        let fixed = [Weights::loaded(settings.recipe.frozen_weights()?), initial];
-
-        let record = |settings: &Settings<R>| Step::record(settings, &weights, &fixed, classes);
-        let step = record(&settings);
-        step.fits(gpu, options).map_err(|error| {
-            advise_on_batch(error, &settings, &weights, |smaller| {
-                record(smaller).fits(gpu, options).is_ok()
-            })
-        })?;
         let Step { tape, update_tape, adams, inputs, losses, rate_ports } = step;
         let program = tape.compile_with(gpu, options)?;
         let update = update_tape.map(|tape| tape.compile_with(gpu, options)).transpose()?;
@@ -129,6 +116,38 @@ impl<R: Recipe> Trainer<R> {
             .collect();
         let [_, initial] = fixed;
         Ok(Self { settings, program, inputs, losses, sides, initial, split })
+    }
+
+    /// Fails as [`new`](Self::new) would for a missing file or for want of room, but compiles nothing.
+    pub fn check(gpu: &Gpu, settings: &Settings<R>, classes: usize) -> Result<()> {
+        let options = Options::new(gpu, settings.schedule.precision);
+        Self::record(gpu, options, settings, classes, None).map(drop)
+    }
+
+    /// The step, with the weights that it trains and those that it does not.
+    fn record(
+        gpu: &Gpu,
+        options: Options,
+        settings: &Settings<R>,
+        classes: usize,
+        initial: Option<BTreeMap<String, Array>>,
+    ) -> Result<(Step, [Weights; 2], [Weights; 2])> {
+        settings.validate()?;
+        let schedule = &settings.schedule;
+        let consulted = initial.as_ref().filter(|_| R::CONSULTS_INITIAL).cloned();
+        let [generator, initial] = [initial, consulted]
+            .map(|arrays| arrays.map_or_else(|| Weights::random(schedule.seed), Weights::loaded));
+        let weights = [generator, Weights::random(!schedule.seed)];
+        let fixed = [Weights::loaded(settings.recipe.frozen_weights()?), initial];
+
+        let record = |settings: &Settings<R>| Step::record(settings, &weights, &fixed, classes);
+        let step = record(settings);
+        step.fits(gpu, options).map_err(|error| {
+            advise_on_batch(error, settings, &weights, |smaller| {
+                record(smaller).fits(gpu, options).is_ok()
+            })
+        })?;
+        Ok((step, weights, fixed))
     }
 
     /// Leaves each step's other batches to the other processes of `team`.

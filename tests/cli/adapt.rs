@@ -31,6 +31,16 @@ fn a_resumed_run_still_knows_its_initial_model_and_its_layouts() {
 }
 
 #[test]
+fn a_run_does_not_go_on_with_another_layout_model() {
+    let desk = with_renderer();
+    write_recipe(&desk, "layout.safetensors", 20.0);
+    desk.run(&format!("{ADAPT} --steps 1 --out run"));
+    desk.run_in("first", "train renderer --resume --out ../run --steps 2");
+    desk.write("layout.safetensors", desk.read("sketch.safetensors"));
+    desk.refuses(&format!("{RESUME} --steps 3"), "it is not the file that the run began with");
+}
+
+#[test]
 fn colors_start_as_the_initial_models_and_the_drift_loss_holds_them() {
     let desk = with_renderer();
     let drift = |weight: f32, steps: usize| {

@@ -1,6 +1,6 @@
 //! A folder in which to run the binary.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,6 +32,11 @@ impl Output {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
+
+    #[track_caller]
+    pub fn assert_says(&self, text: &str) {
+        assert!(self.stderr.contains(text), "{text:?} is not in {}", self.stderr);
+    }
 }
 
 impl Desk {
@@ -57,16 +62,18 @@ impl Desk {
         if ["train", "eval", "inspect"].iter().any(|reader| line.starts_with(reader)) {
             command.args(["--cache", "cache"]);
         }
-        command.current_dir(&self.0);
+        // No test may reach the hub, or the user's copy of its models.
+        command
+            .current_dir(&self.0)
+            .env("HF_HUB_OFFLINE", "1")
+            .env("HF_HUB_CACHE", self.path("hub"));
         command
     }
 
     /// Runs a command that must succeed.
     #[track_caller]
     pub fn run(&self, line: &str) -> Output {
-        let (code, output) = finish(self.command(line));
-        assert_eq!(code, Some(0), "{line}: {}", output.stderr);
-        output
+        succeed(self.command(line))
     }
 
     /// Runs a command that must be [refused](assert_refused).
@@ -95,9 +102,34 @@ impl Desk {
         image::open(self.path(name)).unwrap()
     }
 
+    /// The names in a folder, without its hidden lists.
     pub fn list(&self, folder: &str) -> BTreeSet<String> {
         let files = fs::read_dir(self.path(folder)).unwrap();
-        files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect()
+        let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+        names.filter(|name| name != ".sceneloom-results" && name != ".sceneloom-run").collect()
+    }
+
+    /// Every file in and below a folder, hidden or not, with its content.
+    pub fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let root = self.path(folder);
+        let entries = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
+        let named = entries.filter(|entry| entry.file_type().is_file()).map(|file| {
+            let name = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
+            (name.replace('\\', "/"), fs::read(file.path()).unwrap())
+        });
+        named.collect()
+    }
+
+    pub fn remove(&self, name: &str) {
+        fs::remove_file(self.path(name)).unwrap();
+    }
+
+    /// Runs a command that must succeed, in a folder of the desk.
+    #[track_caller]
+    pub fn run_in(&self, folder: &str, line: &str) -> Output {
+        let mut command = self.command(line);
+        command.current_dir(self.path(folder));
+        succeed(command)
     }
 
     /// The values of `name` in a run's `metrics.jsonl`, with their steps.
@@ -134,11 +166,19 @@ impl Desk {
         assert!(self.read(one) == self.read(other), "{one} differs from {other}");
     }
 
-    fn with_parent(&self, name: &str) -> PathBuf {
+    pub fn with_parent(&self, name: &str) -> PathBuf {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
     }
+}
+
+#[track_caller]
+pub fn succeed(command: Command) -> Output {
+    let line = format!("{:?}", command.get_args().collect::<Vec<_>>());
+    let (code, output) = finish(command);
+    assert_eq!(code, Some(0), "{line}: {}", output.stderr);
+    output
 }
 
 /// Checks for no results, an exit code that is not a panic's, and one error that names `problem`.

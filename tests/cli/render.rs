@@ -18,7 +18,10 @@ fn sky_above(id: u8) -> Desk {
 fn each_class_gets_its_color_at_any_size() {
     let desk = sky_above(6);
     for (options, side) in [("", 32), ("--size 48", 48)] {
-        assert_eq!(desk.run(&format!("{RENDER} {options} --out a.png")).stdout, "a.png\n");
+        assert_eq!(
+            desk.run(&format!("{RENDER} {options} --out a.png --overwrite")).stdout,
+            "a.png\n"
+        );
         let picture = desk.image("a.png").into_rgb8();
         assert_eq!(picture.dimensions(), (side, side));
         let [sky, field] = [1, 3].map(|quarter| picture[(side / 2, quarter * side / 4)]);

@@ -11,7 +11,7 @@ use sceneloom::models::{LabelMap, SpadeModel, SpadePainter};
 use crate::common::data;
 use crate::desk::Desk;
 
-const RENDER: &str = "render spade-labels.png --renderer spade --out picture.png";
+const RENDER: &str = "render spade-labels.png --renderer spade --out picture.png --overwrite";
 
 /// A desk with the generator in the file `spade`.
 fn imported(options: &str) -> Desk {
@@ -47,7 +47,7 @@ fn an_import_paints_what_pytorch_does() {
 #[test]
 fn a_style_comes_from_a_photo_as_in_pytorch_or_from_the_seed() {
     let desk = Desk::new();
-    let import = "import spade-style-G.pth --out spade";
+    let import = "import spade-style-G.pth --out spade --overwrite";
     desk.refuses(import, "a first map of 2x2, not 8x8; see --size");
     desk.run(&format!("{import} --size 64 --encoder spade-style-E.pth"));
     let render = |options: &str| {
@@ -61,10 +61,13 @@ fn a_style_comes_from_a_photo_as_in_pytorch_or_from_the_seed() {
     assert!(first == render("--seed 1") && largest_difference(&first, &render("--seed 2")) > 4);
     assert_eq!(render("--size 48").dimensions(), (48, 48));
 
-    desk.refuses(&format!("{RENDER} --style layout.toml"), "cannot read the photo layout.toml");
+    desk.refuses(&format!("{RENDER} --style layout.toml"), "cannot read the photo: layout.toml");
     desk.refuses(&format!("{import} --size 64 --encoder spade-zip.pth"), "holds no style encoder");
     desk.refuses("import spade-zip.pth --encoder spade-style-E.pth --out new", "--use_vae");
-    desk.refuses("import spade-zip.pth --encoder spade --out spade", "names the checkpoint itself");
+    desk.refuses(
+        "import spade-zip.pth --encoder spade --out spade",
+        "it is an input of this command",
+    );
     desk.run(&format!("{import} --size 64"));
     desk.refuses(&format!("{RENDER} --style spade-picture.png"), "--style needs a SPADE generator");
 }
@@ -91,6 +94,21 @@ fn channels_that_a_checkpoint_lacks_get_no_weight() {
 }
 
 #[test]
+fn the_options_that_spade_recorded_are_obeyed() {
+    let desk = imported("--no-edges --upsampling more");
+    let lines = [
+        "----------------- Options ---------------",
+        "   contain_dontcare_label: True                          ",
+        "                crop_size: 64                            \t[default: 256]",
+        "              no_instance: True                          \t[default: False]",
+        "    num_upsampling_layers: more                          \t[default: normal]",
+    ];
+    desk.write("opt.txt", lines.join("\n"));
+    desk.run("import spade-legacy.pth --out recorded").assert_says("options are from opt.txt");
+    desk.assert_same("recorded", "spade");
+}
+
+#[test]
 fn generate_pairs_classes_by_name() {
     let desk = imported("--classes classes.txt");
     let models = "--model layout.safetensors --renderer spade";
@@ -101,7 +119,7 @@ fn generate_pairs_classes_by_name() {
     labels.iter_mut().for_each(|owner| *owner = [255, 2, 1][usize::from(*owner)]);
     labels.save(desk.path("spade-labels.png")).unwrap();
     desk.run(RENDER);
-    desk.assert_same("picture.png", "out/0000-0.png");
+    assert_eq!(desk.image("picture.png"), desk.image("out/0000-0.png"));
 }
 
 #[test]
@@ -164,7 +182,7 @@ fn bad_checkpoints_and_options_are_refused() {
     ] {
         desk.refuses(&format!("import {arguments} --out new"), problem);
     }
-    desk.refuses("import spade-zip.pth --out ./spade-zip.pth", "names the checkpoint itself");
+    desk.refuses("import spade-zip.pth --out ./spade-zip.pth", "it is an input of this command");
     desk.refuses(&format!("{RENDER} --size 100"), "`size` must be a multiple of 32");
     assert!(!desk.path("new").exists() && !desk.path("picture.png").exists());
 }

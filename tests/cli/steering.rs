@@ -75,7 +75,7 @@ fn a_missed_pin_is_reported() {
 fn a_result_comes_back_unchanged_under_any_of_its_names() {
     let desk = harbour();
     for from in ["first", "first/0000-0", "first/0000-0.layout.png", "first/0000-0.json"] {
-        desk.run(&format!("generate --from {from} {TINY} --out again"));
+        desk.run(&format!("generate --from {from} {TINY} --out again --overwrite"));
         desk.assert_same("first/0000-0.png", "again/0000-0.png");
         desk.assert_same("first/0000-0.json", "again/0000-0.json");
     }

@@ -10,6 +10,7 @@ use sceneloom::gpu::{Gpu, KernelTime};
 use serde::Serialize;
 
 use crate::Device;
+use crate::messages::Aside;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -70,8 +71,7 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     }
     let options = Options::new(&gpu, precision);
     // With --json the table is only progress.
-    let mut table: Box<dyn Write> =
-        if json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+    let mut table: Box<dyn Write> = if json { Box::new(Aside) } else { Box::new(io::stdout()) };
     writeln!(table, "{}", gpu.adapter())?;
     let mut rows = Vec::new();
     for workload in chosen {

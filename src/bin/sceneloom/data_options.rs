@@ -1,9 +1,11 @@
 //! The options that every command which reads a data set shares.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sceneloom::data::{self, Augment, Dataset, Format, Need, Options};
+use sceneloom::data::{self, Augment, Dataset, Format, Need, Options, Summary};
 
 /// Changes to [`Options`]. What is not given stays as it is.
 #[derive(Clone, clap::Args)]
@@ -44,10 +46,10 @@ pub struct DataOptions {
     class_file: Option<PathBuf>,
     #[command(flatten)]
     legend: LegendOptions,
-    /// The share of images to hold out where the data has no val split [default: 0.1]
+    /// The share of images to hold out where the data has no val split [default: the model's, or 0.1]
     #[arg(long, value_name = "SHARE")]
     val_share: Option<f32>,
-    /// The seed that chooses the images to hold out [default: 0]
+    /// The seed that chooses the images to hold out [default: the model's, or 0]
     #[arg(long, value_name = "N")]
     split_seed: Option<u64>,
     /// Where to keep decoded scenes [default: sceneloom/scenes in the user's cache folder]
@@ -85,6 +87,11 @@ impl DataOptions {
                 .filter(|_| !self.no_cache),
             ..base
         }
+    }
+
+    /// Whether the command line says which images to hold out.
+    pub fn chooses_split(&self) -> bool {
+        self.val_share.is_some() || self.split_seed.is_some()
     }
 }
 
@@ -162,7 +169,7 @@ pub fn open_dataset(
     dataset
 }
 
-/// Opens a split of the data in `folder`, or of the built-in scenes.
+/// Opens a split of the data in `folder`, or of the built-in scenes, and gives its warnings.
 pub fn open_split(
     folder: Option<&Path>,
     split: &str,
@@ -170,8 +177,15 @@ pub fn open_split(
     options: &Options,
     need: Need,
 ) -> anyhow::Result<Dataset> {
-    match folder {
-        Some(folder) => Ok(open_dataset(folder, split, size, options, need)?),
-        None => Ok(Dataset::procedural(split, size, options)?),
-    }
+    // A command may open one split several times.
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let dataset = match folder {
+        Some(folder) => open_dataset(folder, split, size, options, need)?,
+        None => Dataset::procedural(split, size, options)?,
+    };
+    let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut warnings = dataset.summary().warnings.clone();
+    warnings.retain(|warning| said.insert(warning.clone()));
+    Summary::first_warnings(&warnings).for_each(|line| say!("{line}"));
+    Ok(dataset)
 }

@@ -10,11 +10,13 @@ use anyhow::{Context, bail};
 use sceneloom::comparison::Contender;
 use sceneloom::data::{Need, Options};
 use sceneloom::eval::{LayoutReport, PictureReport};
+use sceneloom::models::Renderer;
 
 pub use self::judges::JudgeOptions;
 pub use self::pictures::ensure_paintable;
 use crate::Device;
 use crate::data_options::{DataOptions, open_split};
+use crate::held_out::Records;
 
 #[derive(clap::Args)]
 #[command(mut_group("JudgeOptions", |group| group.requires("renderer")))]
@@ -49,7 +51,11 @@ struct Report {
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let model = Contender::open(&arguments.model)?;
-    let (size, options) = (model.size(), arguments.options.apply(Options::default()));
+    let renderer = arguments.renderer.as_ref().map(Renderer::open).transpose()?;
+    let painter = arguments.renderer.as_deref().zip(renderer.as_ref().map(Renderer::held_out));
+    let records = Records::of([(&*arguments.model, model.held_out())].into_iter().chain(painter));
+    let (size, options) =
+        (model.size(), arguments.options.apply(records.apply(Options::default())));
     let open = |split| open_split(arguments.data.as_deref(), split, size, &options, Need::Scenes);
     let data = open(&arguments.split)?;
     if let Some(class) = data.summary().classes.keys().find(|c| model.vocabulary().find(c).is_err())
@@ -61,12 +67,14 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
             arguments.model.display()
         );
     }
+    records.check(&data, &arguments.options)?;
     let training = open("train")
-        .inspect_err(|error| eprintln!("warning: shape distance has no floor: {error}"))
+        .inspect_err(|error| say!("warning: shape distance has no floor: {error}"))
         .ok();
     let gpu = device.open()?;
     // Pictures come first, so that a mistake in their options shows at once.
-    let pictures = pictures::score(&arguments, &options, &gpu, &model)?;
+    let score = |renderer| pictures::score(&arguments, &options, &gpu, &model, renderer);
+    let pictures = renderer.map(score).transpose()?;
     let layouts = model
         .evaluate_layouts(&gpu, &data, training.as_ref())
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;

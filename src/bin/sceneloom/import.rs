@@ -3,12 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use sceneloom::data::read_vocabulary;
 use sceneloom::import::{
     Network, Sg2imOptions, SpadeOptions, identify, import_sg2im, import_spade, import_weights,
 };
 use sceneloom::models::{Architecture, Model, Upsampling};
+use sceneloom::output::Destination;
+
+use crate::stop;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,30 +27,33 @@ pub struct Arguments {
     /// It has no channel for the edges between instances: SPADE ran with --no_instance
     #[arg(long)]
     no_edges: bool,
-    /// SPADE's --num_upsampling_layers [default: normal, or most if it has that block]
+    /// SPADE's --num_upsampling_layers [default: as in opt.txt beside the checkpoint, or else
+    /// normal, or most if it has that block]
     #[arg(long)]
     upsampling: Option<Upsampling>,
     /// The style encoder of a SPADE generator that ran with --use_vae, such as latest_net_E.pth
     #[arg(long, value_name = "FILE")]
     encoder: Option<PathBuf>,
-    /// The side of the pictures that it was trained on [default: 256 for SPADE; for sg2im the
-    /// checkpoint's own, or else 64]
+    /// The side of the pictures that it was trained on [default: for SPADE as in opt.txt, or else
+    /// 256; for sg2im the checkpoint's own, or else 64]
     #[arg(long, value_name = "N")]
     size: Option<usize>,
     /// The model file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Replace that file if it exists
+    #[arg(long)]
+    overwrite: bool,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { checkpoint, classes, no_unlabeled, no_edges, upsampling, encoder, size, out } =
-        arguments;
+    let Arguments { checkpoint, classes, encoder, out, .. } = arguments;
+    let Arguments { no_unlabeled, no_edges, upsampling, size, overwrite, .. } = arguments;
+    let record = SpadeOptions::record_of(&checkpoint);
+    let inputs = [&checkpoint, &record].into_iter().chain(&classes).chain(&encoder);
+    let out = Destination { path: out, overwrite, inputs: inputs.cloned().collect() };
+    out.check()?;
     let network = identify(&checkpoint)?;
-    let is_elsewhere = |input: &PathBuf| {
-        out.canonicalize().ok().is_none_or(|out| input.canonicalize().ok() != Some(out))
-    };
-    let is_elsewhere = is_elsewhere(&checkpoint) && encoder.iter().all(is_elsewhere);
-    ensure!(is_elsewhere, "--out names the checkpoint itself; choose another file");
     ensure!(
         network == Network::Spade
             || !(no_unlabeled || no_edges || upsampling.is_some() || encoder.is_some()),
@@ -57,9 +63,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
 
     let (bytes, summary) = match network {
         Network::Spade => {
-            let size = size.unwrap_or(SpadeOptions::default().size);
-            let (unlabeled, edges) = (!no_unlabeled, !no_edges);
-            let options = SpadeOptions { classes, unlabeled, edges, upsampling, size };
+            let known = SpadeOptions::recorded(&record)?;
+            known.iter().for_each(|_| say!("SPADE's options are from {}", record.display()));
+            let known = known.unwrap_or_default();
+            let options = SpadeOptions {
+                classes,
+                unlabeled: known.unlabeled && !no_unlabeled,
+                edges: known.edges && !no_edges,
+                upsampling: upsampling.or(known.upsampling),
+                size: size.unwrap_or(known.size),
+            };
             let mut model = import_spade(&checkpoint, &options)?;
             encoder.iter().try_for_each(|path| model.import_encoder(path))?;
             summarized(&format!("a SPADE generator of ngf {}", model.architecture.ngf), &model)?
@@ -74,9 +87,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             (file.to_bytes(false)?, format!("the {} tensors of {name}", file.arrays.len()))
         }
     };
-    std::fs::write(&out, bytes).with_context(|| format!("cannot write {}", out.display()))?;
-    eprintln!("{summary}");
-    Ok(writeln!(io::stdout(), "{}", out.display())?)
+    let _writing = stop::defer();
+    out.write(&bytes)?;
+    say!("{summary}");
+    Ok(writeln!(io::stdout(), "{}", out.path.display())?)
 }
 
 /// A model's file, and a line by which to check what was guessed.

@@ -3,15 +3,17 @@
 use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use image::ImageFormat;
 use sceneloom::data::{Augment, Error, Need, Options, Summary};
 use sceneloom::figure;
+use sceneloom::output::{Destination, encode_signed, signature};
 
 use crate::data_options::{AugmentOptions, DataOptions, open_dataset};
+use crate::stop;
 
+const COMMAND: &str = "inspect";
 const SIZE: usize = 128;
 const SHEET_SCENES: usize = 16;
 const SHEET_COLUMNS: usize = 4;
@@ -29,10 +31,33 @@ pub struct Arguments {
     /// The PNG sheet of photos, layouts and graphs [default: inspect.png, or none with --json]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Replace that file even if it is not an earlier sheet
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     options: DataOptions,
     #[command(flatten)]
     augment: AugmentOptions,
+}
+
+impl Arguments {
+    /// Where the sheet goes, if anywhere. An earlier sheet is a view of the data and not a result,
+    /// so it is replaced.
+    fn sheet(&self, options: &Options) -> Option<Destination> {
+        let is_sheet = |path: &Path| signature(path).is_some_and(|command| command == COMMAND);
+        let usual = || {
+            let numbered = (2..).map(|number| PathBuf::from(format!("inspect-{number}.png")));
+            let mut names = ["inspect.png".into()].into_iter().chain(numbered);
+            names.find(|path| !path.exists() || is_sheet(path))
+        };
+        let path = self.out.clone().or_else(|| (!self.json).then(usual)?)?;
+        if is_sheet(&path) {
+            return Some(Destination { overwrite: true, ..Destination::new(path) });
+        }
+        let lists = [&options.class_file, &options.image_list].into_iter().flatten();
+        let inputs = lists.chain([&self.data]).cloned().collect();
+        Some(Destination { path, overwrite: self.overwrite, inputs })
+    }
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -46,23 +71,26 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             if arguments.json { serde_json::to_string_pretty(summary)? } else { report(summary) };
         Ok(io::stdout().write_all(format!("{text}\n").as_bytes())?)
     };
-    let opened =
-        open_dataset(&arguments.data, split, SIZE, &arguments.options.apply(base), Need::Scenes);
+    let options = arguments.options.apply(base);
+    let sheet = arguments.sheet(&options);
+    sheet.iter().try_for_each(Destination::check)?;
+    let opened = open_dataset(&arguments.data, split, SIZE, &options, Need::Scenes);
     if let Err(error @ Error::NoScenes(summary)) = &opened {
         // The data was read, and its counts are what the user came for.
-        eprintln!("warning: {error}");
+        say!("warning: {error}");
         return print(summary);
     }
     let dataset = opened?;
     print(dataset.summary())?;
 
-    if let Some(path) = arguments.out.or_else(|| (!arguments.json).then(|| "inspect.png".into())) {
+    if let Some(sheet) = sheet {
         let tiles =
             dataset.preview(SHEET_SCENES, SIZE, &arguments.augment.apply(Augment::default()))?;
-        figure::sheet(&tiles, SHEET_COLUMNS)
-            .save_with_format(&path, ImageFormat::Png)
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        eprintln!("drew {} scenes in {}", tiles.len(), path.display());
+        let bytes =
+            encode_signed(&figure::sheet(&tiles, SHEET_COLUMNS), ImageFormat::Png, COMMAND)?;
+        let _writing = stop::defer();
+        sheet.write(&bytes)?;
+        say!("drew {} scenes in {}", tiles.len(), sheet.path.display());
     }
     Ok(())
 }

@@ -1,15 +1,22 @@
 //! The command line: arguments, progress and messages.
 
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed pipe")]
+
+#[macro_use]
+mod messages;
+
 mod bench;
 mod completions;
 mod data_options;
 mod devices;
 mod eval;
 mod generate;
+mod held_out;
 mod import;
 mod inspect;
 mod progress_bar;
 mod render;
+mod stop;
 mod studio;
 mod table;
 mod train;
@@ -70,6 +77,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let Arguments { command, device } = Arguments::parse();
+    if let Err(error) = stop::install() {
+        say!("warning: Ctrl-C will not wait for work to be saved: {error}");
+    }
     let outcome = match command {
         Command::Generate(arguments) => generate::run(arguments, &device),
         Command::Studio(arguments) => studio::run(arguments, &device),
@@ -86,7 +96,7 @@ fn main() -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // A reader such as `head` has simply seen enough.
     if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
-        eprintln!("error: {error:#}");
+        say!("error: {error:#}");
     }
     ExitCode::FAILURE
 }

@@ -1,18 +1,19 @@
 //! `sceneloom render`: a label map in, a picture out.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use image::ImageFormat;
 use image::imageops::{FilterType, resize};
-use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbImage};
 use sceneloom::autograd::{Options, Precision};
-use sceneloom::data::{self, MAX_SIZE, read_label_pixels, read_layout};
+use sceneloom::data::{self, MAX_SIZE, read_label_pixels, read_layout, read_photo};
 use sceneloom::models::{Architecture, LabelMap, NoiseKey, Painter, Renderer, SpadePainter};
+use sceneloom::output::{Destination, encode_signed};
 
-use crate::Device;
 use crate::data_options::LegendOptions;
-use crate::generate::{save, up_to};
+use crate::generate::up_to;
+use crate::{Device, stop};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,10 +40,20 @@ pub struct Arguments {
     /// The picture to write: a .png or a .jpg
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Replace that file if it exists
+    #[arg(long)]
+    overwrite: bool,
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let Arguments { labels, instances, renderer, size, seed, style, legend, out } = arguments;
+    let Arguments { labels, instances, renderer, size, seed, style, legend, out, overwrite } =
+        arguments;
+    let format = ImageFormat::from_path(&out).ok().filter(ImageFormat::writing_enabled);
+    let format =
+        format.with_context(|| format!("{}: --out must be a .png or a .jpg", out.display()))?;
+    let inputs = [Some(labels.clone()), Some(renderer.clone()), instances.clone(), style.clone()];
+    let out = Destination { path: out, overwrite, inputs: inputs.into_iter().flatten().collect() };
+    out.check()?;
     let (instances, rules) = (instances.as_deref(), legend.apply(data::Options::default()));
     let (renderer, key) = (Renderer::open(renderer)?, NoiseKey::new(seed));
     let has_encoder = matches!(&renderer, Renderer::Spade(model) if model.architecture.encoder);
@@ -51,10 +62,7 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
         "--style needs a SPADE generator with an encoder; train one with `--recipe spade-style`, \
          or import one with `--encoder`"
     );
-    let read = |path| {
-        read_photo(path).with_context(|| format!("cannot read the photo {}", Path::display(path)))
-    };
-    let photo = style.as_deref().map(read).transpose()?;
+    let photo = style.as_deref().map(read_photo).transpose().context("cannot read the photo")?;
 
     let mut picture = match renderer {
         Renderer::Small(model) => {
@@ -79,13 +87,7 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     if let Some(side) = size {
         picture = resize(&picture, side as u32, side as u32, FilterType::CatmullRom);
     }
-    Ok(writeln!(io::stdout(), "{}", save(&picture, out)?.display())?)
-}
-
-/// The photo as viewers show it, whatever its name ends in.
-fn read_photo(path: &Path) -> ImageResult<RgbImage> {
-    let reader = || ImageReader::open(path)?.with_guessed_format();
-    let mut photo: DynamicImage = reader()?.decode()?;
-    photo.apply_orientation(reader()?.into_decoder()?.orientation()?);
-    Ok(photo.into_rgb8())
+    let _writing = stop::defer();
+    out.write(&encode_signed(&picture, format, "render")?)?;
+    Ok(writeln!(io::stdout(), "{}", out.path.display())?)
 }

@@ -1,6 +1,7 @@
 //! `sceneloom train`.
 
 mod family;
+mod launch;
 mod progress;
 
 use std::io::{self, Write};
@@ -12,14 +13,10 @@ use anyhow::bail;
 use family::Family;
 pub use family::Kind;
 use sceneloom::autograd::Precision;
-use sceneloom::data::{Need, Options};
-use sceneloom::gpu::Gpu;
-use sceneloom::models::{Architecture, Model};
-use sceneloom::train::{Checkpoint, Job, Recipe, Run, Settings, Splits, Start, Team, kind_of_run};
+use sceneloom::train::{Job, Team, kind_of_run};
 
 use crate::Device;
-use crate::data_options::{AugmentOptions, DataOptions, open_split};
-use crate::progress_bar::progress_bar;
+use crate::data_options::{AugmentOptions, DataOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,6 +53,9 @@ pub struct Arguments {
     /// Go on with the run in the output folder; --steps can extend it
     #[arg(long)]
     resume: bool,
+    /// Replace the run in the output folder
+    #[arg(long, conflicts_with = "resume")]
+    overwrite: bool,
     /// The folder to write to [default: runs/layout or runs/renderer]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -74,23 +74,16 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let outcome = train(&arguments, device, team);
     if let (Err(error), 2..) = (&outcome, team.size()) {
         // Returning drops the job, which ends every process before `main` could say why.
-        say_whole(format!("error: rank {}: {error:#}", team.rank()));
+        say!("error: rank {}: {error:#}", team.rank());
     }
     let ending = outcome?;
     job.finish();
     if team.leads() { Ok(writeln!(io::stdout(), "{}", ending.model()?.display())?) } else { Ok(()) }
 }
 
-/// `eprintln!` writes a line in pieces, between which the output of other processes can land.
-fn say_whole(message: String) {
-    let line = message + "\n";
-    eprint!("{line}");
-}
-
 /// Starts or resumes the run that `arguments` describe, and shows its progress.
 fn train(arguments: &Arguments, device: &Device, team: Team) -> anyhow::Result<Ending> {
-    let family = Family::choose(arguments)?;
-    (family.train)(arguments, device, team, family.need)
+    (Family::choose(arguments)?.train)(arguments, device, team)
 }
 
 /// A run that another command asks for.
@@ -105,9 +98,19 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    /// Fails if the run could not begin, but trains nothing.
+    pub fn check(self, device: &Device) -> anyhow::Result<()> {
+        let arguments = self.arguments();
+        (Family::choose(&arguments)?.check)(&arguments, device)
+    }
+
     /// Starts the run, or resumes it if its folder holds one, and gives the finished model's file.
     pub fn finish(self, device: &Device) -> anyhow::Result<PathBuf> {
-        let arguments = Arguments {
+        train(&self.arguments(), device, Team::ALONE)?.model()
+    }
+
+    fn arguments(self) -> Arguments {
+        Arguments {
             kind: self.kind,
             data: self.data,
             recipe: Some(self.recipe),
@@ -120,12 +123,12 @@ impl RunOptions {
             init: None,
             checkpoint_every: None,
             resume: kind_of_run(&self.out).is_some(),
+            overwrite: false,
             out: Some(self.out),
             timeout: NonZeroU64::MAX,
             options: self.options,
             augment: AugmentOptions::default(),
-        };
-        train(&arguments, device, Team::ALONE)?.model()
+        }
     }
 }
 
@@ -154,101 +157,4 @@ impl Arguments {
             Kind::Renderer => "runs/renderer",
         }))
     }
-
-    /// `settings`, with what the command line changes.
-    fn settings<R: Recipe>(&self, mut settings: Settings<R>) -> anyhow::Result<Settings<R>> {
-        let schedule = &mut settings.schedule;
-        schedule.steps = self.steps.unwrap_or(schedule.steps);
-        schedule.batch = self.batch.unwrap_or(schedule.batch);
-        schedule.accumulate = self.accumulate.unwrap_or(schedule.accumulate);
-        schedule.seed = self.seed.unwrap_or(schedule.seed);
-        schedule.precision = self.precision.unwrap_or(schedule.precision);
-        settings.data = self.options.apply(settings.data);
-        settings.augment = self.augment.apply(settings.augment);
-        if let Some(size) = self.size {
-            settings.recipe.architecture_mut().set_size(size);
-        }
-        settings.validate()?;
-        Ok(settings)
-    }
-
-    fn start<R: Recipe>(&self, team: Team) -> anyhow::Result<Start<R>> {
-        let usual = Path::new(R::BUILT_IN[0].0);
-        let mut recipe = open_recipe::<R>(self.recipe.as_deref().unwrap_or(usual), team)?;
-        let Some(initial) = self.init.as_ref().map(Model::open).transpose()? else {
-            return Ok(Start::Fresh(self.settings(recipe)?));
-        };
-        *recipe.recipe.architecture_mut() = recipe.recipe.architecture_from(&initial.architecture);
-        Ok(Start::From(self.settings(recipe)?, initial))
-    }
-
-    fn resume<R: Recipe>(
-        &self,
-        mut checkpoint: Checkpoint<R>,
-        team: Team,
-    ) -> anyhow::Result<Start<R>> {
-        let saved = &mut checkpoint.settings;
-        let named = self.recipe.as_deref().map(|name| open_recipe(name, team)).transpose()?;
-        let asked = self.settings(named.unwrap_or_else(|| saved.clone()))?;
-        saved.schedule.steps = self.steps.unwrap_or(saved.schedule.steps);
-        saved.data = Options { cache: asked.data.cache.clone(), ..saved.data.clone() };
-        let mut comparable = asked;
-        comparable.schedule.steps = saved.schedule.steps;
-        if let Some(setting) = comparable.first_difference(saved) {
-            bail!("`{setting}` differs from the run's; --resume needs no setting but --out");
-        }
-        Ok(Start::Resume(checkpoint))
-    }
-}
-
-/// A recipe, with as many batches in a step as the team can share evenly.
-fn open_recipe<R: Recipe>(name: &Path, team: Team) -> anyhow::Result<Settings<R>> {
-    let mut settings = Settings::<R>::open(name)?;
-    settings.schedule.accumulate = settings.schedule.accumulate.next_multiple_of(team.size());
-    Ok(settings)
-}
-
-fn train_as<R: Recipe>(
-    arguments: &Arguments,
-    device: &Device,
-    team: Team,
-    need: Need,
-) -> anyhow::Result<Ending> {
-    let say = |message: String| {
-        if team.leads() {
-            say_whole(message);
-        }
-    };
-    let out = arguments.out();
-    let mut folder = arguments.data.as_deref().map(std::path::absolute).transpose()?;
-    let start: Start<R> = if arguments.resume {
-        let checkpoint = Checkpoint::open(out)?;
-        if let Checkpoint { passed_over: Some(fault), step, .. } = &checkpoint {
-            say(format!("warning: {fault}. Going on from the one before it, of step {step}"));
-        }
-        folder = folder.or_else(|| checkpoint.data.clone());
-        arguments.resume(checkpoint, team)?
-    } else {
-        arguments.start(team)?
-    };
-    let settings = start.settings();
-    settings.recipe.notice().into_iter().for_each(say);
-    let size = settings.recipe.architecture().size();
-    let open = |split| open_split(folder.as_deref(), split, size, &settings.data, need);
-    let mut data = Splits { training: open("train")?, validation: open("val")?, folder };
-    let gpu = Gpu::open_nth(device.device.as_deref(), team.local_rank())?;
-    say(data.training.summary().to_string());
-    start.check(team, &data, out)?;
-    R::prepare(settings, &gpu, &mut data.training, &progress_bar()?)?;
-    let rank = if team.size() > 1 { format!(" in rank {}", team.rank()) } else { String::new() };
-    say_whole(format!("Compiling kernels for {}{rank}", gpu.adapter()));
-
-    let mut run = Run::in_team(&gpu, team, start, &data, out)?;
-    run.checkpoint_every =
-        arguments.checkpoint_every.map_or(run.checkpoint_every, NonZeroUsize::get);
-    progress::train_with_bar(&mut run, &data, team.leads())?;
-    Ok(match run.steps() {
-        (step, total) if step < total => Ending::Interrupted { step },
-        _ => Ending::Finished { model: out.join("model.safetensors") },
-    })
 }

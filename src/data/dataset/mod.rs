@@ -2,6 +2,7 @@
 
 mod sampling;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -12,12 +13,14 @@ use super::cache::Cache;
 use super::collect::{Contents, Progress, collect};
 use super::folder::Folder;
 use super::formats::Source;
+use super::image_list::unmatched_in_list;
 use super::packed::PackedLayout;
 use super::photos::PhotoCache;
 use super::procedural::Landscapes;
 use super::segment::check_size;
 use super::splits::Part;
-use super::{Augment, Error, Options, Result, Summary};
+use super::{Augment, Digests, Error, Options, Result, Summary};
+use crate::models::HoldOut;
 use crate::scene::{Layout, SoftLayout, Vocabulary};
 
 /// Scenes are kept at no less than this side, so that crops for small models stay sharp.
@@ -33,11 +36,11 @@ pub struct Picture {
 }
 
 /// What a split must have at least one of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     /// For layout models.
     Scenes,
-    /// For renderers.
+    /// For renderers. Each photo is then decoded once, so that none fails in the middle of a run.
     Pictures,
 }
 
@@ -71,14 +74,26 @@ impl Dataset {
     ) -> Result<Self> {
         options.validate()?;
         let size = stored_size(size)?;
-        let folder = Folder::scan(folder)?;
-        let source = Source::find(&folder, split, options)?;
-        let cache = Cache::new(&folder.root, split, size, options, &source.files());
+        let (folder, exports) = (Folder::scan(folder)?, OnceCell::new());
+        let source = match Source::find(&folder, split, options) {
+            // A folder of results is data when it is named itself.
+            Err(Error::UnknownFormat(root)) => {
+                let found = Folder::of_exports(&root)?;
+                Source::find(exports.get_or_init(|| found), split, options)
+            }
+            found => found,
+        }?;
+        let cache = Cache::new(&folder.root, split, size, options, need, &source.files());
         if let Some(contents) = cache.as_ref().and_then(Cache::load) {
             return Self::new(contents, need);
         }
         let reader = source.reader(options)?;
-        let mut contents = collect(&*reader, split, source.part, size, options, progress)?;
+        let mut contents = collect(&*reader, split, source.part, size, options, need, progress)?;
+        if let Some(list) = &options.image_list {
+            // One list may serve several splits.
+            let unmatched = unmatched_in_list(list, &reader.catalog().entries, &folder)?;
+            contents.summary.warnings.splice(..0, unmatched);
+        }
         if let Some(Err(error)) = cache.map(|cache| cache.store(&contents)) {
             contents.summary.warnings.push(format!("the cache was not written: {error}"));
         }
@@ -90,7 +105,8 @@ impl Dataset {
     pub fn procedural(split: &str, size: usize, options: &Options) -> Result<Self> {
         options.validate()?;
         let (reader, size) = (Landscapes::new(split)?, stored_size(size)?);
-        Self::new(collect(&reader, split, Part::Whole, size, options, &|_, _| ())?, Need::Scenes)
+        let need = Need::Scenes;
+        Self::new(collect(&reader, split, Part::Whole, size, options, need, &|_, _| ())?, need)
     }
 
     fn new(contents: Contents, need: Need) -> Result<Self> {
@@ -118,6 +134,16 @@ impl Dataset {
     /// What was found, kept and left out.
     pub fn summary(&self) -> &Summary {
         &self.contents.summary
+    }
+
+    /// How `val` was cut from the training images, if the data has no such split of its own.
+    pub fn held_out(&self) -> Option<&HoldOut> {
+        self.contents.held_out.as_ref()
+    }
+
+    /// What its images hold, by which a change to any is noticed.
+    pub(crate) fn digests(&self) -> Digests {
+        Digests::of(&self.contents)
     }
 
     /// The number of scenes.

@@ -61,6 +61,11 @@ impl Pretrained {
         let path = Hub::from_environment()?.fetch(pinned, progress).map_err(failure)?;
         Ok(Self { name: name.into(), path })
     }
+
+    /// Whether `path` is where some cache keeps the model of that name.
+    pub(crate) fn is_cached_at(name: &str, path: &Path) -> bool {
+        path.to_string_lossy().contains(&repository(name))
+    }
 }
 
 struct Hub {
@@ -123,7 +128,7 @@ impl Hub {
 
     /// The path of a checked copy.
     fn fetch(&self, pinned: &Pinned, progress: Progress) -> Result<PathBuf, String> {
-        let repository = format!("models--{}", pinned.name.replace('/', "--"));
+        let repository = repository(pinned.name);
         let folder = self.cache.join(&repository);
         if let Some(copy) = pinned.copy_in(&folder) {
             return Ok(copy);
@@ -270,6 +275,11 @@ impl Pinned<'_> {
         path.metadata().is_ok_and(|file| file.len() == self.bytes)
             && sha256().is_ok_and(|found| found == self.sha256)
     }
+}
+
+/// The folder of a model in the cache.
+fn repository(name: &str) -> String {
+    format!("models--{}", name.replace('/', "--"))
 }
 
 fn hexadecimal(bytes: &[u8]) -> String {

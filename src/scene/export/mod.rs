@@ -11,7 +11,7 @@ use std::str::FromStr;
 use image::{DynamicImage, ImageBuffer, ImageFormat, Luma, Rgb, RgbImage};
 use serde_json::json;
 
-use super::names::{hint, normalized};
+use super::names::{excerpt, hint, normalized};
 use super::{Class, Error, Layout, Prompt, Result, Vocabulary};
 use coco::DataSet;
 use palette::{Entry, Palette, without_ending};
@@ -85,7 +85,7 @@ impl FromStr for Export {
     fn from_str(name: &str) -> Result<Self> {
         let found = Self::ALL.iter().find(|own| normalized(own.name()) == normalized(name));
         found.copied().ok_or_else(|| Error::UnknownExport {
-            name: name.trim().into(),
+            name: excerpt(name),
             hint: hint(name, &Self::ALL.iter().map(|own| own.name()).collect::<Vec<_>>()),
         })
     }

@@ -145,7 +145,7 @@ impl Steering {
     }
 
     /// Whether anything is left for the model to draw.
-    pub(crate) fn needs_draw(&self) -> bool {
+    pub fn needs_draw(&self) -> bool {
         !self.roles.iter().all(|role| role.stays())
     }
 

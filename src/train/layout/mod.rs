@@ -54,6 +54,7 @@ const PREVIEW_SIDE: usize = 128;
 
 impl Recipe for LayoutRecipe {
     type Architecture = LayoutArchitecture;
+    const NEED: Need = Need::Scenes;
     const BUILT_IN: &[(&str, &str)] = &[
         ("default", include_str!("../recipes/layout-default.toml")),
         ("paper", include_str!("../recipes/layout-paper.toml")),

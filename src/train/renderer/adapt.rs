@@ -64,6 +64,7 @@ const CHUNK: usize = 64;
 
 impl Recipe for AdaptRecipe {
     type Architecture = RendererArchitecture;
+    const NEED: Need = Need::Pictures;
     const BUILT_IN: &[(&str, &str)] = &[("adapt", include_str!("../recipes/renderer-adapt.toml"))];
     const USUAL: &str = "adapt";
     const KIND: &str = "renderer adapter";
@@ -117,6 +118,12 @@ impl Recipe for AdaptRecipe {
         }
         progress("drawing layouts", graphs.len(), graphs.len());
         Ok(())
+    }
+
+    fn files(&mut self) -> Vec<&mut PathBuf> {
+        let is_file = !LayoutModel::is_bundled(&self.layouts.model);
+        let vgg = vgg_for(&self.discriminator, false).map(|_| &mut self.losses.vgg);
+        is_file.then_some(&mut self.layouts.model).into_iter().chain(vgg).collect()
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {

@@ -16,7 +16,7 @@ use super::trainer::{Batch, Game, Networks, Term};
 use super::{PatchDiscriminator, Recipe, Settings, patch_distance};
 use crate::autograd::Tensor;
 use crate::autograd::Verdict::{Fake, Real};
-use crate::data::{Dataset, Picture};
+use crate::data::{Dataset, Need, Picture};
 use crate::error::Result;
 use crate::figure::{Tile, sheet};
 use crate::gpu::Gpu;
@@ -94,6 +94,7 @@ impl RendererRecipe {
 
 impl Recipe for RendererRecipe {
     type Architecture = RendererArchitecture;
+    const NEED: Need = Need::Pictures;
     const BUILT_IN: &[(&str, &str)] = &[
         ("default", include_str!("../recipes/renderer-default.toml")),
         ("outdoor", include_str!("../recipes/renderer-outdoor.toml")),
@@ -123,6 +124,10 @@ impl Recipe for RendererRecipe {
             losses.burn,
             losses.rare_things,
         ])
+    }
+
+    fn files(&mut self) -> Vec<&mut PathBuf> {
+        Vec::from_iter(self.vgg().map(|_| &mut self.losses.vgg))
     }
 
     fn frozen_weights(&self) -> Result<BTreeMap<String, Array>> {

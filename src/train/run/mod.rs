@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use self::start::Start;
-use super::checkpoint::Fingerprint;
-use super::folder::{CHECKPOINT, Folder};
+use super::fingerprint::Fingerprint;
+use super::folder::{CHECKPOINT, Folder, is_published};
 use super::prefetch::prefetch;
 use super::{Checkpoint, Recipe, Settings, Team, Trainer};
 use crate::autograd::Options;
@@ -18,6 +18,7 @@ use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::gpu::{self, Gpu};
 use crate::nn::Array;
+use crate::output::Destination;
 
 /// The data of a run.
 pub struct Splits {
@@ -48,6 +49,8 @@ pub struct Run<R> {
     trainer: Trainer<R>,
     /// Only the team's leader has one.
     folder: Option<Folder>,
+    /// Of what the run began with, so that small changes cannot add up.
+    fingerprint: Fingerprint,
     step: usize,
     /// Whether there is a checkpoint to go back to.
     is_saved: bool,
@@ -78,9 +81,10 @@ impl<R: Recipe> Run<R> {
         team: Team,
         start: Start<R>,
         data: &Splits,
-        folder: &Path,
+        folder: impl Into<Destination>,
     ) -> Result<Self> {
-        start.check(team, data, folder)?;
+        let folder = &folder.into();
+        start.check(team, data, folder.clone())?;
         let step = start.step();
         let (settings, initial, checkpoint) = match start {
             Start::Fresh(settings) => (settings, None, None),
@@ -93,6 +97,9 @@ impl<R: Recipe> Run<R> {
         // Data that cannot make a batch is refused before the slow work of compiling.
         settings.batch(&data.training, 0)?;
 
+        let recorded = checkpoint.as_ref().map(|checkpoint| checkpoint.fingerprint.clone());
+        let fingerprint = (recorded.filter(Fingerprint::has_content))
+            .unwrap_or_else(|| Fingerprint::of(&settings, &data.training));
         let checkpoint_every = settings.schedule.steps.div_ceil(10).clamp(100, 5000);
         let mut trainer = build(gpu, settings, data, initial.clone())?;
         trainer.share_with(team);
@@ -102,13 +109,14 @@ impl<R: Recipe> Run<R> {
             team,
             trainer,
             folder: team.leads().then(|| Folder::claim(folder, step)).transpose()?,
+            fingerprint,
             step,
             is_saved: false,
             initial,
             rebuilds: 0,
         };
         if let Some(checkpoint) = checkpoint {
-            run.restore(&checkpoint).map_err(Error::in_file(folder.join(CHECKPOINT)))?;
+            run.restore(&checkpoint).map_err(Error::in_file(folder.path.join(CHECKPOINT)))?;
         }
         Ok(run)
     }
@@ -128,9 +136,11 @@ impl<R: Recipe> Run<R> {
         data: &Splits,
         mut watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<()> {
-        let (settings, fingerprint) = (self.trainer.settings(), Fingerprint::of(&data.training));
+        let (settings, content) =
+            (self.trainer.settings().without_paths(), data.training.digests());
         let plan =
-            serde_json::to_string(&(settings, fingerprint, self.step, self.checkpoint_every));
+            (settings, &self.fingerprint, content.checksum(), self.step, self.checkpoint_every);
+        let plan = serde_json::to_string(&plan);
         self.ensure_agreement(plan.ok(), "settings, data or checkpoint")?;
 
         let mut outcome = self.advance(data, &mut watch);
@@ -149,7 +159,8 @@ impl<R: Recipe> Run<R> {
         data: &Splits,
         watch: &mut impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<()> {
-        if self.is_saved && self.folder.as_ref().is_some_and(|f| !f.has_figures(self.step)) {
+        if self.is_saved && self.folder.as_ref().is_some_and(|f| !is_published(f.path(), self.step))
+        {
             self.publish(data)?;
         }
         let settings = self.trainer.settings().clone();
@@ -203,7 +214,7 @@ impl<R: Recipe> Run<R> {
         let exchange = self.trainer.take_exchange_time();
         losses.extend(exchange.map(|time| ("exchange_ms".into(), 1e3 * time.as_secs_f64())));
         if let Some(folder) = &mut self.folder {
-            folder.log.add(self.step, "training", &losses)?;
+            folder.log(self.step, "training", &losses)?;
         }
         Ok(losses)
     }
@@ -215,9 +226,9 @@ impl<R: Recipe> Run<R> {
             build(&self.gpu, self.trainer.settings().clone(), data, self.initial.clone())?;
         self.step = 0;
         if let Some(folder) = self.folder.as_ref().filter(|_| self.is_saved) {
-            self.restore(&Checkpoint::open(&folder.path)?)?;
+            self.restore(&Checkpoint::open(folder.path())?)?;
         }
-        self.folder.iter_mut().try_for_each(|folder| folder.log.rewind(self.step))
+        self.folder.iter_mut().try_for_each(|folder| folder.rewind(self.step))
     }
 
     fn restore(&mut self, checkpoint: &Checkpoint<R>) -> Result<()> {

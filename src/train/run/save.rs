@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::{Run, Splits};
 use crate::error::{Error, Result};
 use crate::models::Model;
-use crate::train::checkpoint::Fingerprint;
 use crate::train::folder::MODEL;
 use crate::train::{Checkpoint, Recipe};
 
@@ -27,7 +26,8 @@ impl<R: Recipe> Run<R> {
             settings: self.trainer.settings().clone(),
             data: data.folder.clone(),
             passed_over: None,
-            fingerprint: Fingerprint::of(&data.training),
+            fingerprint: self.fingerprint.clone(),
+            held_out: data.training.held_out().cloned(),
             arrays,
         };
         folder.write_checkpoint(self.step, &checkpoint.to_bytes()?)?;
@@ -46,6 +46,7 @@ impl<R: Recipe> Run<R> {
             class_counts: (vocabulary.classes().iter())
                 .map(|class| counts.get(&class.name).copied().unwrap_or(0))
                 .collect(),
+            held_out: data.training.held_out().cloned(),
             arrays: R::saved_weights(self.trainer.average()?),
         };
         let bytes = model.to_bytes()?;
@@ -53,7 +54,7 @@ impl<R: Recipe> Run<R> {
 
         let (preview, scores) =
             R::review(&self.gpu, Model::from_bytes(&bytes, MODEL)?, &data.validation)?;
-        folder.log.add(self.step, "validation", &scores)?;
+        folder.log(self.step, "validation", &scores)?;
         if let Some(merit) = R::merit(&scores) {
             folder.offer_best(self.step, merit, &bytes)?;
         }

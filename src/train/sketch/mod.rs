@@ -16,7 +16,7 @@ use super::{
 };
 use crate::autograd::Verdict::{self, Fake, Real};
 use crate::autograd::{Convolution, IndexPort, Shape, Tensor};
-use crate::data::Dataset;
+use crate::data::{Dataset, Need};
 use crate::error::{Result, ensure};
 use crate::gpu::Gpu;
 use crate::models::scene_discriminator::SceneDiscriminator;
@@ -76,6 +76,7 @@ const SHARPNESS: f32 = 3.0;
 
 impl Recipe for SketchRecipe {
     type Architecture = LayoutArchitecture;
+    const NEED: Need = Need::Scenes;
     const KIND: &str = "sketching layout model";
     const BUILT_IN: &[(&str, &str)] = &[
         ("sketch", include_str!("../recipes/layout-sketch.toml")),

@@ -44,12 +44,18 @@ pub struct Weights<'a> {
 }
 
 impl JudgeOptions {
-    /// Finds the files that were named, and then downloads the others.
-    pub fn weights(&self) -> anyhow::Result<Weights<'_>> {
+    /// Fails unless the files that were named exist.
+    pub fn ensure_files(&self) -> anyhow::Result<()> {
         for file in [&self.inception, &self.lpips_backbone, &self.lpips_heads].into_iter().flatten()
         {
             file.metadata().with_context(|| file.display().to_string())?;
         }
+        Ok(())
+    }
+
+    /// Finds the files that were named, and then downloads the others.
+    pub fn weights(&self) -> anyhow::Result<Weights<'_>> {
+        self.ensure_files()?;
         let progress = progress_bar()?;
         let weights = |file: &Option<PathBuf>, name| match file {
             Some(file) => Ok(Pretrained::file(file)),
@@ -62,6 +68,19 @@ impl JudgeOptions {
 }
 
 impl Weights<'_> {
+    fn open(&self, gpu: &Gpu, size: usize) -> anyhow::Result<(Inception, Lpips)> {
+        let heads = self.options.lpips_heads.as_ref().map(Pretrained::file);
+        let lpips = Lpips::open(gpu, &self.backbone, heads.as_ref())?;
+        lpips.check_side(size)?;
+        Ok((Inception::open(gpu, &self.inception)?, lpips))
+    }
+
+    /// Fails if they could not [judge](Self::judge) pictures of `data`.
+    pub fn check(&self, gpu: &Gpu, data: &Dataset, size: usize) -> anyhow::Result<()> {
+        PictureScorer::scenes(data, usize::MAX)?;
+        self.open(gpu, size).map(drop)
+    }
+
     /// Measures the photos at that `size`, and then has `score` use the judges.
     pub fn judge<T>(
         &self,
@@ -72,10 +91,7 @@ impl Weights<'_> {
         options: &Options,
         score: impl FnOnce(&mut Judges) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let heads = self.options.lpips_heads.as_ref().map(Pretrained::file);
-        let lpips = Lpips::open(gpu, &self.backbone, heads.as_ref())?;
-        lpips.check_side(size)?;
-        let (mut inception, progress) = (Inception::open(gpu, &self.inception)?, progress_bar()?);
+        let ((mut inception, lpips), progress) = (self.open(gpu, size)?, progress_bar()?);
         let settings = PictureSettings {
             size,
             scenes: self.options.pictures.unwrap_or(usize::MAX),

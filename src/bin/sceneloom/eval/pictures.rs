@@ -18,15 +18,14 @@ pub fn ensure_paintable(renderer: &Renderer, data: &Dataset) -> Result<(), Error
     unknown.map_or(Ok(()), |class| Err(Error::Unpaintable(class.clone())))
 }
 
-/// Scores pictures, if a renderer was named. Whatever is quick to refuse comes before a download.
+/// Whatever is quick to refuse comes before a download.
 pub fn score(
     arguments: &Arguments,
     options: &Options,
     gpu: &Gpu,
     model: &Contender,
-) -> anyhow::Result<Option<PictureReport>> {
-    let Some(renderer) = &arguments.renderer else { return Ok(None) };
-    let renderer = Renderer::open(renderer)?;
+    renderer: Renderer,
+) -> anyhow::Result<PictureReport> {
     let size = match &renderer {
         Renderer::Small(model) => model.architecture.size,
         Renderer::Spade(model) => model.architecture.size,
@@ -34,15 +33,14 @@ pub fn score(
     let open = |split| open_split(arguments.data.as_deref(), split, size, options, Need::Pictures);
     let data = open(&arguments.split)?;
     ensure_paintable(&renderer, &data)?;
-    let training = open("train").inspect_err(|error| eprintln!("warning: no KID: {error}")).ok();
+    let training = open("train").inspect_err(|error| say!("warning: no KID: {error}")).ok();
 
     let weights = arguments.judges.weights()?;
-    let report = weights.judge(gpu, &data, training.as_ref(), size, options, |judges| {
+    weights.judge(gpu, &data, training.as_ref(), size, options, |judges| {
         let mut painter = Painter::new(gpu, renderer.clone())?;
         let draw = model.clone().on(gpu, Some(renderer))?;
         Ok(evaluate_pictures(model.vocabulary(), draw, &mut painter, judges)?)
-    });
-    report.map(Some)
+    })
 }
 
 pub fn write_table(out: &mut impl Write, report: &PictureReport) -> io::Result<()> {

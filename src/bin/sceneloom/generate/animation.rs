@@ -29,13 +29,17 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// The GIF that starts at `first`. Every frame has the request's style, so the light holds still.
+    /// The GIF that starts at `first`, if one is asked for. Every frame has the request's style, so
+    /// the light holds still.
     pub fn gif(
         &self,
         generator: &mut Generator,
         request: &Request,
         first: &Layout,
-    ) -> anyhow::Result<Vec<u8>> {
+    ) -> anyhow::Result<Option<Vec<u8>>> {
+        if self.interpolate.is_empty() {
+            return Ok(None);
+        }
         let mut bytes = Vec::new();
         let mut encoder = GifEncoder::new_with_speed(&mut bytes, QUANTISER_SPEED);
         encoder.set_repeat(Repeat::Infinite)?;
@@ -59,7 +63,7 @@ impl Arguments {
             from = to;
         }
         drop(encoder);
-        Ok(bytes)
+        Ok(Some(bytes))
     }
 }
 

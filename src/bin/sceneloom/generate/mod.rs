@@ -1,29 +1,28 @@
 //! `sceneloom generate`: graphs in, layouts and pictures out.
 
 mod animation;
+mod delivery;
 mod engine;
 pub mod output;
 mod steer;
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressStyle};
 use sceneloom::comparison::Contender;
 use sceneloom::models::{Architecture, LayoutArchitecture, Renderer};
+use sceneloom::output::Destination;
 use sceneloom::scene::{Export, Exporter, Prompt, Steering, Vocabulary};
-use sceneloom::{Error, Generator, Sample};
+use sceneloom::{Error, Generator};
 
 use crate::Device;
 use engine::Engine;
-pub use output::save;
 use output::{Origin, Output, Request};
 
 /// Samples that are made, and then written, together: so many, or fewer if they are large.
-const CHUNK: usize = 64;
+const CHUNK: usize = 16;
 const CHUNK_PIXELS: usize = 1 << 24;
 /// A class with fewer training objects than this is drawn by guesswork.
 const RARE: usize = 20;
@@ -67,6 +66,9 @@ pub struct Arguments {
     /// The folder to write to [default: out, or else the first of out-2, out-3... that is new]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace the results that an earlier run wrote to --out
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     steer: steer::Arguments,
     #[command(flatten)]
@@ -82,13 +84,14 @@ pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let vocabulary = &model.vocabulary().clone();
     let earlier = arguments.steer.earlier(vocabulary)?;
     let steerings = read_steerings(&arguments, earlier.as_ref(), vocabulary)?;
-    let size = arguments.size.or(earlier.as_ref().map(|earlier| earlier.layout.size));
+    arguments.size = arguments.size.or(earlier.as_ref().map(|earlier| earlier.layout.size));
     let animates = !arguments.animation.interpolate.is_empty();
     ensure!(
-        !animates || size <= Some(animation::MAX_SIZE),
+        !animates || arguments.size <= Some(animation::MAX_SIZE),
         "--interpolate takes a --size of at most {}",
         animation::MAX_SIZE
     );
+    Engine::check(&arguments, &model, &steerings)?;
     arguments.export.sort();
     arguments.export.dedup();
 
@@ -96,47 +99,34 @@ pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let classes: BTreeSet<usize> = objects.copied().collect();
     warn_of_doubtful_input(&steerings, &classes, &model);
     warn_of_lossy_exports(&arguments.export, &classes, vocabulary);
-    let renderer = choose_renderer(&arguments, &classes, &model)?;
-    let mut engine = Engine::new(&arguments, device, model, renderer, &steerings, size)?;
+    let (renderer, painted) = choose_renderer(&arguments, &steerings, &classes, &model)?;
+    if arguments.samples > 1 {
+        ensure_variety(&steerings, &painted, renderer.as_ref())?;
+    }
 
-    let (seed, samples) = (arguments.seed, arguments.samples as u64);
-    let (style_seed, earlier_style) = (arguments.style_seed, earlier.and_then(|e| e.style));
+    let Arguments { seed, style_seed, overwrite, .. } = arguments;
+    let (graphs, samples) = (steerings.len() as u64, arguments.samples as u64);
+    let (earlier_style, mut inputs) = earlier.map_or_default(|e| (e.style, Vec::from(e.files)));
+    inputs.extend(arguments.graph.iter().map(PathBuf::from));
+    let folder = arguments.out.clone().map(|path| Destination { path, overwrite, inputs });
+    let output = Output::claim(folder.as_ref(), [graphs, samples], &arguments.export, vocabulary)?;
+
     let mut requests = steerings.iter().zip(0..).flat_map(|(steering, graph)| {
         (0..samples).map(move |sample| {
             let origin = Origin { seed, graph, sample };
-            let style = style_seed.map(|seed| Origin { seed, ..origin }).or(earlier_style);
-            Request {
-                name: format!("{graph:04}-{sample}"),
-                steering,
-                origin,
-                style: style.unwrap_or(origin),
-            }
+            // Where the layout cannot differ, the style does.
+            let shift = if steering.needs_draw() { 0 } else { sample };
+            let kept = earlier_style.map(|s| Origin { sample: s.sample.wrapping_add(shift), ..s });
+            let style = style_seed.map(|seed| Origin { seed, ..origin }).or(kept).unwrap_or(origin);
+            Request { name: format!("{graph:04}-{sample}"), steering, origin, style }
         })
     });
-    let bar = ProgressBar::new(samples.saturating_mul(steerings.len() as u64))
-        .with_style(ProgressStyle::with_template("generating {wide_bar} {pos}/{len} {eta}")?);
-    let mut output = Output::new(arguments.out, &arguments.export, vocabulary);
-    let together = size.map_or(CHUNK, |size| (CHUNK_PIXELS / size.pow(2)).clamp(1, CHUNK));
-    while let chunk @ [_, ..] = &requests.by_ref().take(together).collect::<Vec<_>>()[..] {
-        let results = engine.generate(chunk)?;
-        let paths = output.write(chunk, &results)?;
-        for ((request, sample), mut path) in chunk.iter().zip(&results).zip(paths) {
-            if animates && let Engine::Steered(generator) = &mut engine {
-                path = output.path(request, "gif");
-                output::write(
-                    &path,
-                    &arguments.animation.gif(generator, request, &sample.layout)?,
-                )?;
-            }
-            bar.suspend(|| {
-                warn_of_faults(request, sample, vocabulary);
-                writeln!(io::stdout(), "{}", path.display())
-            })?;
-            bar.inc(1);
-        }
-    }
-    bar.finish_and_clear();
-    Ok(output.finish()?.iter().try_for_each(|path| writeln!(io::stdout(), "{}", path.display()))?)
+    let fitting = arguments.size.map_or(CHUNK, |size| (CHUNK_PIXELS / size.pow(2)).clamp(1, CHUNK));
+    let together = if animates { 1 } else { fitting };
+    let chunks = std::iter::repeat_with(|| Vec::from_iter(requests.by_ref().take(together)));
+    let chunks = chunks.take_while(|chunk| !chunk.is_empty());
+    let engine = || Engine::new(&arguments, device, model, renderer, &painted);
+    delivery::deliver(engine, chunks, graphs.saturating_mul(samples), output, vocabulary)
 }
 
 fn read_steerings(
@@ -170,41 +160,70 @@ fn with_advice(error: anyhow::Error, graphs: &str) -> anyhow::Error {
     }
 }
 
+/// The renderer, and whether it paints each graph.
 fn choose_renderer(
     arguments: &Arguments,
+    steerings: &[Steering],
     classes: &BTreeSet<usize>,
     model: &Contender,
-) -> anyhow::Result<Option<Renderer>> {
+) -> anyhow::Result<(Option<Renderer>, Vec<bool>)> {
     let paints_itself = matches!(model, Contender::Baseline(_)) && arguments.renderer.is_none();
     if arguments.no_image || paints_itself {
-        return Ok(None);
+        return Ok((None, vec![false; steerings.len()]));
     }
     let renderer = Renderer::open(arguments.renderer.as_deref().unwrap_or(Path::new("outdoor")))?;
-    let mut names = classes.iter().map(|&class| model.vocabulary().name(class));
-    match names.find(|name| renderer.vocabulary().find(name).is_err()) {
-        None => Ok(Some(renderer)),
-        Some(name) if arguments.renderer.is_some() => Err(Error::Unpaintable(name.into()).into()),
-        Some(name) => {
-            eprintln!(
-                "warning: the bundled renderer has no class `{name}`, so only layouts are written. For \
-                 pictures, name a --renderer from `sceneloom train renderer DATA` or from `sceneloom \
-                 import` of a SPADE generator, or --export controlnet-coco for a ControlNet"
-            );
-            Ok(None)
-        }
+    let name = |class: &usize| model.vocabulary().name(*class);
+    let unknown: BTreeSet<_> =
+        classes.iter().filter(|class| renderer.vocabulary().find(name(class)).is_err()).collect();
+    let is_painted = |steering: &Steering| {
+        steering.prompt().graph().objects.iter().all(|class| !unknown.contains(class))
+    };
+    let painted: Vec<_> = steerings.iter().map(is_painted).collect();
+    if let Some(name) = unknown.first().copied().map(name) {
+        ensure!(arguments.renderer.is_none(), Error::Unpaintable(name.into()));
+        let which = match painted.iter().filter(|&&painted| !painted).count() {
+            count if count < painted.len() => format!(" for {count} of the graphs"),
+            _ => String::new(),
+        };
+        say!(
+            "warning: the bundled renderer has no class `{name}`, so only layouts are written{which}. \
+             For pictures, name a --renderer from `sceneloom train renderer DATA` or from `sceneloom \
+             import` of a SPADE generator, or --export controlnet-coco for a ControlNet"
+        );
     }
+    Ok((Some(renderer), painted))
+}
+
+/// Samples of a layout that keeps all its objects can differ only in their style.
+fn ensure_variety(
+    steerings: &[Steering],
+    painted: &[bool],
+    renderer: Option<&Renderer>,
+) -> anyhow::Result<()> {
+    const REMEDY: &str = "name the objects to vary with --redraw, or those to hold with --keep";
+    let has_styles = |graph: usize| painted[graph] && renderer.is_some_and(Renderer::has_styles);
+    let fixed: Vec<_> = (0..steerings.len()).filter(|&k| !steerings[k].needs_draw()).collect();
+    ensure!(
+        fixed.len() < steerings.len() || fixed.iter().any(|&graph| has_styles(graph)),
+        "--from keeps every object, so all --samples would be the same; {REMEDY}"
+    );
+    for graph in fixed {
+        let how = if has_styles(graph) { "differ only in style" } else { "are the same" };
+        say!("warning: graph {graph} keeps every object, so its samples {how}; {REMEDY}");
+    }
+    Ok(())
 }
 
 fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &Contender) {
     for (number, steering) in steerings.iter().enumerate() {
         for contradiction in steering.prompt().graph().contradictions(model.vocabulary()) {
-            eprintln!("warning: graph {number}: {contradiction}");
+            say!("warning: graph {number}: {contradiction}");
         }
     }
     for &class in classes {
         if let Some(count) = model.class_counts().get(class).filter(|&&count| count < RARE) {
             let name = model.vocabulary().name(class);
-            eprintln!(
+            say!(
                 "warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong"
             );
         }
@@ -216,16 +235,7 @@ fn warn_of_lossy_exports(exports: &[Export], classes: &BTreeSet<usize>, vocabula
         let exporter = Exporter::new(export, vocabulary);
         for &class in classes.iter().filter(|&&class| exporter.lacks(class)) {
             let name = vocabulary.name(class);
-            eprintln!(
-                "warning: {export} has no class for `{name}`, so its neighbours take its place"
-            );
+            say!("warning: {export} has no class for `{name}`, so its neighbours take its place");
         }
-    }
-}
-
-fn warn_of_faults(request: &Request, sample: &Sample, vocabulary: &Vocabulary) {
-    let prompt = request.steering.prompt();
-    for fault in prompt.faults(&sample.layout) {
-        eprintln!("warning: {} {}", request.name, prompt.describe_fault(fault, vocabulary));
     }
 }

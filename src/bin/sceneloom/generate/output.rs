@@ -3,18 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use image::RgbImage;
 use image::imageops::thumbnail;
-use image::{EncodableLayout, ImageBuffer, PixelWithColorType, RgbImage};
 use rayon::prelude::*;
 use sceneloom::Sample;
 use sceneloom::figure::{Tile, sheet};
 use sceneloom::models::NoiseKey;
+use sceneloom::output::{
+    Claim, Destination, Durability, Kind, RESULT_ENDINGS, SHEET, encode_png, files_of_results,
+};
 use sceneloom::scene::{Export, ExportFile, Exporter, Steering, Vocabulary};
 use serde::{Deserialize, Serialize};
-
-pub const INSTANCES: &str = "instances.png";
-pub const LAYOUT: &str = "layout.png";
 
 const SHEET_TILES: usize = 64;
 const SHEET_COLUMNS: usize = 4;
@@ -57,45 +57,69 @@ struct Report<T> {
     style: Origin,
 }
 
+/// What was made for a request.
+pub struct Made<'a> {
+    pub request: Request<'a>,
+    pub sample: Sample,
+    pub gif: Option<Vec<u8>>,
+}
+
 pub struct Output<'a> {
-    folder: PathBuf,
+    claim: Claim,
     vocabulary: &'a Vocabulary,
-    exporters: Vec<(PathBuf, Exporter<'a>)>,
+    exporters: Vec<(Export, Exporter<'a>)>,
     tiles: Vec<Tile>,
+    /// How many results are written.
+    pub count: usize,
 }
 
 impl<'a> Output<'a> {
-    /// Makes no folder yet, so that a failure leaves no empty one.
-    pub fn new(folder: Option<PathBuf>, exports: &[Export], vocabulary: &'a Vocabulary) -> Self {
-        let folder = folder.unwrap_or_else(new_folder);
-        let exporter =
-            |&export: &Export| (folder.join(export.name()), Exporter::new(export, vocabulary));
-        Self {
-            exporters: exports.iter().map(exporter).collect(),
-            folder,
-            vocabulary,
-            tiles: Vec::new(),
+    /// Claims `folder`, or else a new one, for so many samples of so many graphs.
+    pub fn claim(
+        folder: Option<&Destination>,
+        [graphs, samples]: [u64; 2],
+        exports: &[Export],
+        vocabulary: &'a Vocabulary,
+    ) -> anyhow::Result<Self> {
+        let claim = match folder {
+            Some(folder) => Claim::take(&folder.path, Kind::Results)?,
+            None => Claim::take_unused(Kind::Results)?,
+        };
+        if let Some(Destination { path, overwrite, inputs }) = folder {
+            claim.ensure_spared(inputs)?;
+            ensure!(
+                *overwrite || claim.files().is_empty(),
+                "{}: it already holds results; replace them with --overwrite, or choose another --out",
+                path.display()
+            );
+            let is_due = |graph, sample| graph < graphs && sample < samples;
+            claim.ensure_free(files_of_results(path, exports, is_due))?;
         }
+        let exporters = exports.iter().map(|&e| (e, Exporter::new(e, vocabulary))).collect();
+        Ok(Self { claim, vocabulary, exporters, tiles: Vec::new(), count: 0 })
     }
 
-    pub fn path(&self, request: &Request, ending: &str) -> PathBuf {
-        self.folder.join(format!("{}.{ending}", request.name))
-    }
-
-    /// Writes the samples' files, and gives for each the one to look at.
-    pub fn write(
-        &mut self,
-        requests: &[Request],
-        samples: &[Sample],
-    ) -> anyhow::Result<Vec<PathBuf>> {
-        make_folder(&self.folder)?;
-        self.exporters.par_iter_mut().try_for_each(|(folder, exporter)| {
-            requests.iter().zip(samples).try_for_each(|(request, Sample { layout, picture })| {
+    /// Writes the results' files, and gives for each the one to look at.
+    pub fn write(&mut self, results: &[Made]) -> anyhow::Result<Vec<PathBuf>> {
+        let exported = self.exporters.par_iter_mut().map(|(export, exporter)| {
+            let files = results.iter().map(|Made { request, sample, .. }| {
                 let prompt = request.steering.prompt();
-                write_all(folder, exporter.add(&request.name, prompt, layout, picture.as_ref())?)
-            })
+                exporter.add(&request.name, prompt, &sample.layout, sample.picture.as_ref())
+            });
+            Ok((*export, files.collect::<Result<Vec<_>, _>>()?.concat()))
+        });
+        let exported: Vec<_> = exported.collect::<anyhow::Result<_>>()?;
+        // Earlier results stay until there are new ones to take their place.
+        if self.count == 0 {
+            self.claim.clear()?;
+        }
+        let paths = results.par_iter().map(|made| self.write_one(made));
+        let paths = paths.collect::<anyhow::Result<_>>()?;
+        exported.par_iter().try_for_each(|(export, files)| {
+            write_export(&self.claim, *export, files, Durability::Process)
         })?;
-        for (request, sample) in requests.iter().zip(samples).take(SHEET_TILES - self.tiles.len()) {
+
+        for Made { request, sample, .. } in results.iter().take(SHEET_TILES - self.tiles.len()) {
             let graph = request.steering.prompt().describe(self.vocabulary);
             let reduced = |image: RgbImage| match image.width() {
                 ..=SHEET_SIDE => image,
@@ -104,37 +128,44 @@ impl<'a> Output<'a> {
             let images = images(sample, self.vocabulary).into_iter().map(reduced).collect();
             self.tiles.push(Tile { images, caption: format!("{}: {graph}", request.name) });
         }
-        requests
-            .par_iter()
-            .zip(samples)
-            .map(|(request, sample)| self.write_one(request, sample))
-            .collect()
+        self.count += results.len();
+        Ok(paths)
     }
 
-    fn write_one(
-        &self,
-        request: &Request,
-        Sample { layout, picture }: &Sample,
-    ) -> anyhow::Result<PathBuf> {
-        let path = |ending| self.path(request, ending);
+    fn write_one(&self, Made { request, sample, gif }: &Made) -> anyhow::Result<PathBuf> {
+        let Sample { layout, picture } = sample;
         let report = Report {
             layout: request.steering.prompt().report(layout, self.vocabulary),
             style: request.style,
         };
-        write(&path("json"), (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
-        save(&layout.instance_image(), path(INSTANCES))?;
-        let layout = save(&layout.color_image(self.vocabulary), path(LAYOUT))?;
-        picture.as_ref().map_or(Ok(layout), |picture| save(picture, path("png")))
+        let contents = [
+            Some((serde_json::to_string_pretty(&report)? + "\n").into_bytes()),
+            Some(encode_png(&layout.instance_image())?),
+            Some(encode_png(&layout.color_image(self.vocabulary))?),
+            picture.as_ref().map(encode_png).transpose()?,
+            gif.clone(),
+        ];
+        let mut last = PathBuf::new();
+        for (ending, bytes) in RESULT_ENDINGS.iter().zip(contents) {
+            let (name, Some(bytes)) = (format!("{}.{ending}", request.name), bytes) else {
+                continue;
+            };
+            last = write(&self.claim, &name, &bytes, Durability::Process)?;
+        }
+        Ok(last)
     }
 
-    /// Writes what covers the whole run, and gives the exports' folders and the sheet.
+    /// Writes what covers all results so far, and gives the exports' folders and the sheet.
     pub fn finish(self) -> anyhow::Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
-        for (folder, exporter) in self.exporters {
-            write_all(&folder, exporter.finish())?;
-            paths.push(folder);
+        if self.count > 0 {
+            for (export, exporter) in self.exporters {
+                write_export(&self.claim, export, &exporter.finish(), Durability::Power)?;
+                paths.push(self.claim.path().join(export.name()));
+            }
+            let bytes = encode_png(&sheet(&self.tiles, SHEET_COLUMNS))?;
+            paths.push(write(&self.claim, SHEET, &bytes, Durability::Power)?);
         }
-        paths.push(save(&sheet(&self.tiles, SHEET_COLUMNS), self.folder.join("sheet.png"))?);
         Ok(paths)
     }
 }
@@ -144,35 +175,24 @@ pub fn images(sample: &Sample, vocabulary: &Vocabulary) -> Vec<RgbImage> {
     [sample.layout.color_image(vocabulary)].into_iter().chain(sample.picture.clone()).collect()
 }
 
-/// A folder whose files no earlier run wrote.
-pub fn new_folder() -> PathBuf {
-    let numbered = (2..).map(|number| PathBuf::from(format!("out-{number}")));
-    ["out".into()].into_iter().chain(numbered).find(|folder| !folder.exists()).unwrap_or_default()
-}
-
-fn make_folder(folder: &Path) -> anyhow::Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
-}
-
-fn write_all(folder: &Path, files: Vec<ExportFile>) -> anyhow::Result<()> {
+fn write_export(
+    claim: &Claim,
+    export: Export,
+    files: &[ExportFile],
+    durability: Durability,
+) -> anyhow::Result<()> {
     files.iter().try_for_each(|file| {
-        let path = folder.join(&file.path);
-        make_folder(path.parent().unwrap_or(folder))?;
-        write(&path, &file.bytes)
+        write(claim, &format!("{export}/{}", file.path), &file.bytes, durability).map(drop)
     })
 }
 
-pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
-}
-
-pub fn save<P: PixelWithColorType>(
-    image: &ImageBuffer<P, Vec<P::Subpixel>>,
-    path: PathBuf,
-) -> anyhow::Result<PathBuf>
-where
-    [P::Subpixel]: EncodableLayout,
-{
-    image.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(path)
+fn write(
+    claim: &Claim,
+    name: &str,
+    bytes: &[u8],
+    durability: Durability,
+) -> anyhow::Result<PathBuf> {
+    let path = claim.path().join(name);
+    let written = claim.write(name, bytes, durability, None);
+    written.with_context(|| format!("cannot write {}", path.display())).map(|()| path)
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use sceneloom::output::RESULT_ENDINGS;
 use sceneloom::scene::{Layout, Prompt, Steering, Vocabulary};
 
-use super::output::{INSTANCES, LAYOUT, Origin};
+use super::output::Origin;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Steering")]
@@ -30,6 +31,7 @@ pub struct Earlier {
     pub prompt: Prompt,
     pub layout: Layout,
     pub style: Option<Origin>,
+    pub files: [PathBuf; 2],
 }
 
 impl Arguments {
@@ -37,7 +39,12 @@ impl Arguments {
         let Some(from) = &self.from else { return Ok(None) };
         let [report, instances] = files_of(from)?;
         let (prompt, layout) = Prompt::read_result(&report, &instances, vocabulary)?;
-        Ok(Some(Earlier { prompt, layout, style: Origin::of_style(&report) }))
+        Ok(Some(Earlier {
+            prompt,
+            layout,
+            style: Origin::of_style(&report),
+            files: [report, instances],
+        }))
     }
 
     pub fn steering(
@@ -78,10 +85,10 @@ impl Arguments {
 /// The report and the instance image of a result, given its name, any of its files, or a folder in
 /// which it is alone.
 fn files_of(result: &Path) -> anyhow::Result<[PathBuf; 2]> {
-    let mut result = result.to_owned();
+    let (mut result, [report, instances, ..]) = (result.to_owned(), RESULT_ENDINGS);
     if let Ok(entries) = result.read_dir() {
         let paths = entries.flatten().map(|entry| entry.path());
-        let mut found = paths.filter(|path| path.to_string_lossy().ends_with(INSTANCES));
+        let mut found = paths.filter(|path| path.to_string_lossy().ends_with(instances));
         let (Some(only), None) = (found.next(), found.next()) else {
             let example = result.join("0000-0");
             bail!("--from takes one result of a folder, such as {}", example.display());
@@ -89,8 +96,8 @@ fn files_of(result: &Path) -> anyhow::Result<[PathBuf; 2]> {
         result = only;
     }
     let name = result.file_name().unwrap_or_default().to_string_lossy();
-    let endings = [INSTANCES, LAYOUT, "png", "json", "gif", ""];
-    let stem = endings.iter().find_map(|ending| name.strip_suffix(ending)?.strip_suffix('.'));
-    Ok(["json", INSTANCES]
+    let mut endings = RESULT_ENDINGS.into_iter().chain([""]);
+    let stem = endings.find_map(|ending| name.strip_suffix(ending)?.strip_suffix('.'));
+    Ok([report, instances]
         .map(|ending| result.with_file_name(format!("{}.{ending}", stem.unwrap_or(&name)))))
 }

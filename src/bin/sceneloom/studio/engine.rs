@@ -1,6 +1,5 @@
 //! The thread that draws, paints and exports, so that the window never waits.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::thread::JoinHandle;
@@ -9,12 +8,13 @@ use anyhow::Context;
 use image::RgbImage;
 use sceneloom::gpu::{Gpu, wgpu};
 use sceneloom::models::{LayoutModel, Painter, Renderer};
+use sceneloom::output::Destination;
 use sceneloom::scene::{Export, Region, Steering};
 use sceneloom::{Generator, Sample};
 
 use super::document::Revision;
 use super::scene::{Drawing, Scene, Source};
-use crate::generate::output::{Origin, Output, Request};
+use crate::generate::output::{Made, Origin, Output, Request};
 
 /// The side at which a layout is shown, with smooth borders.
 const SHOWN_SIZE: usize = 384;
@@ -22,7 +22,7 @@ const SHOWN_SIZE: usize = 384;
 pub enum Job {
     /// Skipped if a later one is waiting.
     Show(Revision, Scene),
-    Export(Scene, PathBuf, Vec<Export>),
+    Export(Scene, Destination, Vec<Export>),
 }
 
 pub enum Reply {
@@ -177,7 +177,7 @@ impl Worker {
     fn export(
         &mut self,
         scene: &Scene,
-        folder: PathBuf,
+        folder: Destination,
         exports: &[Export],
     ) -> anyhow::Result<String> {
         let layout = self.draw(scene)?.layout.clone();
@@ -189,9 +189,8 @@ impl Worker {
         let steering = &Steering::from(scene.prompt.clone());
         let request =
             Request { name: "0000-0".into(), steering, origin: origin(scene.seed), style };
-        let done = format!("Exported to {}", folder.display());
-        let mut output = Output::new(Some(folder), exports, vocabulary);
-        output.write(&[request], &[Sample { layout, picture }])?;
-        output.finish().map(|_| done)
+        let mut output = Output::claim(Some(&folder), [1, 1], exports, vocabulary)?;
+        output.write(&[Made { request, sample: Sample { layout, picture }, gif: None }])?;
+        output.finish().map(|_| format!("Exported to {}", folder.path.display()))
     }
 }

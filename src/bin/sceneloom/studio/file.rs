@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use sceneloom::Generator;
+use sceneloom::output::replace;
 use sceneloom::scene::{Edge, Layout, Prompt, Steering, Vocabulary};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -73,22 +74,8 @@ pub fn save(scene: &Scene, path: &Path, vocabulary: &Vocabulary) -> anyhow::Resu
     };
     let json = json!({"objects": objects, "relationships": edges, "pins": pins, KEY: extras});
     let content = format!("{json}\n").into_bytes();
-    replace(path, &content).with_context(|| format!("cannot write {}", path.display()))?;
+    replace(path, &content)?;
     Ok(Home { path: path.into(), content })
-}
-
-/// Writes beside the file and then renames, so that a full disk leaves the old one whole.
-fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let partial = path.with_added_extension(format!("{}.part", std::process::id()));
-    let write = || {
-        fs::write(&partial, content)?;
-        if let Ok(old) = fs::metadata(&path) {
-            fs::set_permissions(&partial, old.permissions())?;
-        }
-        fs::rename(&partial, &path)
-    };
-    write().inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 fn encode(layout: &Layout) -> Vec<(u8, u32)> {

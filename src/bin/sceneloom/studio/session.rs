@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use sceneloom::output::{Destination, unused_folder};
 use sceneloom::scene::{Export, Graph, Vocabulary};
 
 use super::document::{Document, Gesture, Revision};
 use super::engine::{Engine, Frame, Job, Reply};
 use super::file::{self, Opened};
 use super::scene::{Edit, Scene, parse};
-use crate::generate::output::new_folder;
 
 #[derive(Clone)]
 pub enum Command {
@@ -216,7 +216,7 @@ impl Session {
 
     fn ask_path(&mut self, purpose: Purpose) {
         let offer = match purpose {
-            Purpose::Export(_) => new_folder(),
+            Purpose::Export(_) => unused_folder(),
             _ => self.document.path().unwrap_or(Path::new("scene.json")).into(),
         };
         self.question = Some(Question::Path(purpose, offer.display().to_string()));
@@ -232,7 +232,7 @@ impl Session {
                 }
                 self.document.would_overwrite(&path)
             }
-            Purpose::Export(_) => path.read_dir().is_ok_and(|mut files| files.next().is_some()),
+            Purpose::Export(_) => has_files(&path),
         };
         if !overwrites {
             return self.use_path(purpose, path);
@@ -262,10 +262,16 @@ impl Session {
             }
             Purpose::Export(exports) => {
                 ensure!(self.engine.is_running(), "the engine has stopped; save, and start again");
-                self.engine.send(Job::Export(scene.clone(), path, Vec::from_iter(exports)));
+                // A folder with files has been asked about.
+                let folder = Destination { overwrite: has_files(&path), ..Destination::new(path) };
+                self.engine.send(Job::Export(scene.clone(), folder, Vec::from_iter(exports)));
             }
         }
         self.question = None;
         Ok(())
     }
+}
+
+fn has_files(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut files| files.next().is_some())
 }

@@ -161,7 +161,7 @@ fn work_is_saved_whole_and_never_lost_unasked() {
     studio.click("Export…");
     studio.type_in("Path", &path("out"));
     studio.click("Export files");
-    assert!(studio.shows("same names will be lost"));
+    assert!(studio.shows("earlier results there are removed"));
     studio.click("Cancel");
 
     // Its own file is replaced without a word, unless another program has changed it.

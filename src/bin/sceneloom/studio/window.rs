@@ -158,7 +158,7 @@ fn watch_for_errors(device: &wgpu::Device, context: egui::Context) -> Arc<Atomic
             flag.store(true, Ordering::Relaxed);
             context.request_repaint();
         } else if !flag.load(Ordering::Relaxed) {
-            eprintln!("warning: cannot draw the window: {error}");
+            say!("warning: cannot draw the window: {error}");
         }
     }));
     resize_failed

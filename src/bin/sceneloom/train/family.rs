@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::bail;
 use sceneloom::baselines::BaselineRecipe;
-use sceneloom::data::Need;
 use sceneloom::models::Model;
 use sceneloom::train::{
     AdaptRecipe, LayoutRecipe, Recipe, RendererRecipe, SketchRecipe, SpadeRecipe, Team,
     base_of_recipe, kind_of_run,
 };
 
-use super::{Arguments, Ending, train_as};
+use super::launch::{check_as, train_as};
+use super::{Arguments, Ending};
 use crate::Device;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -27,14 +27,14 @@ impl Kind {
     fn families(self) -> Vec<Family> {
         match self {
             Self::Layout => vec![
-                Family::of::<LayoutRecipe>(Need::Scenes),
-                Family::of::<SketchRecipe>(Need::Scenes),
-                Family::of::<BaselineRecipe>(Need::Pictures),
+                Family::of::<LayoutRecipe>(),
+                Family::of::<SketchRecipe>(),
+                Family::of::<BaselineRecipe>(),
             ],
             Self::Renderer => vec![
-                Family::of::<RendererRecipe>(Need::Pictures),
-                Family::of::<AdaptRecipe>(Need::Pictures),
-                Family::of::<SpadeRecipe>(Need::Pictures),
+                Family::of::<RendererRecipe>(),
+                Family::of::<AdaptRecipe>(),
+                Family::of::<SpadeRecipe>(),
             ],
         }
     }
@@ -59,18 +59,18 @@ pub fn recipe_help() -> String {
 /// The recipes of one type.
 #[derive(Clone, Copy)]
 pub(super) struct Family {
-    pub need: Need,
-    pub train: fn(&Arguments, &Device, Team, Need) -> anyhow::Result<Ending>,
+    pub train: fn(&Arguments, &Device, Team) -> anyhow::Result<Ending>,
+    pub check: fn(&Arguments, &Device) -> anyhow::Result<()>,
     built_in: &'static [(&'static str, &'static str)],
     network: &'static str,
     opens_model: fn(&Path) -> bool,
 }
 
 impl Family {
-    fn of<R: Recipe>(need: Need) -> Self {
+    fn of<R: Recipe>() -> Self {
         Self {
-            need,
             train: train_as::<R>,
+            check: check_as::<R>,
             built_in: R::BUILT_IN,
             network: R::KIND,
             opens_model: |name| {

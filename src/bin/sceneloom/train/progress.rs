@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use sceneloom::train::{Progress, Recipe, Run, Splits};
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use crate::stop;
 
 /// Trains until the run ends, or Ctrl-C or SIGTERM comes. It prints only if it is `shown`.
 pub fn train_with_bar<R: Recipe>(
@@ -15,19 +14,15 @@ pub fn train_with_bar<R: Recipe>(
     data: &Splits,
     shown: bool,
 ) -> anyhow::Result<()> {
-    match ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)) {
-        // An earlier run of this process has set it.
-        Ok(()) | Err(ctrlc::Error::MultipleHandlers) => {}
-        Err(error) => return Err(error.into()),
-    }
     let bar = shown.then(|| new_bar(run.steps())).transpose()?;
+    let (first, mut deferral) = (run.steps().0 + 1, None);
     let outcome = run.train(data, |progress| {
-        bar.iter().for_each(|bar| show(bar, &progress));
-        if INTERRUPTED.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+        // Drivers compile during the first step, and until that ends there is nothing to save.
+        if progress.step > first {
+            deferral.get_or_insert_with(stop::defer);
         }
+        bar.iter().for_each(|bar| show(bar, &progress));
+        if stop::is_requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     bar.iter().for_each(ProgressBar::finish_and_clear);
     Ok(outcome?)
@@ -50,12 +45,10 @@ fn show(bar: &ProgressBar, &Progress { step, losses, scores }: &Progress) {
         Some(scores) => {
             let shown = listed(if scores.is_empty() { losses } else { scores });
             let seconds = bar.elapsed().as_secs();
-            bar.suspend(|| eprintln!("step {step}, {seconds} s: {shown}"));
+            bar.suspend(|| say!("step {step}, {seconds} s: {shown}"));
         }
         None if step as u64 <= bar.position() => {
-            bar.suspend(|| {
-                eprintln!("warning: the device was lost; going on from step {}", step - 1)
-            });
+            bar.suspend(|| say!("warning: the device was lost; going on from step {}", step - 1));
         }
         None => {}
     }

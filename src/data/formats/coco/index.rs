@@ -18,6 +18,7 @@ use serde::de::{
 use crate::data::categories::Category;
 use crate::data::error::InFile;
 use crate::data::{Error, MAX_ANNOTATION_BYTES, Result};
+use crate::scene::NOT_UTF_8;
 
 /// An image's id. Most tools write numbers, and some write strings.
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
@@ -119,7 +120,11 @@ type Stream<'a> = serde_json::Deserializer<serde_json::de::IoRead<Counting<'a>>>
 fn stream<'a>(path: &Path, position: &'a Cell<u64>) -> Result<Stream<'a>> {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     let mut file = BufReader::with_capacity(1 << 16, File::open(path).in_file(path)?);
-    if file.fill_buf().in_file(path)?.starts_with(BYTE_ORDER_MARK) {
+    let start = file.fill_buf().in_file(path)?;
+    if start.iter().take(4).any(|&byte| byte == 0) {
+        return Err(Error::file(path, NOT_UTF_8));
+    }
+    if start.starts_with(BYTE_ORDER_MARK) {
         file.consume(BYTE_ORDER_MARK.len());
         position.set(BYTE_ORDER_MARK.len() as u64);
     }

@@ -31,7 +31,9 @@ impl Pass<'_> {
                 Question::Overwrite(purpose, path) => {
                     ui.heading(format!("Overwrite {}?", path.display()));
                     ui.weak(match purpose {
-                        Purpose::Export(_) => "The folder's files of the same names will be lost.",
+                        Purpose::Export(_) => {
+                            "Any earlier results there are removed. Other files stay."
+                        }
                         _ => "The file holds something that this window did not put there.",
                     });
                     vec![("Overwrite", Command::UsePathAnyway(purpose.clone(), path.clone()))]
