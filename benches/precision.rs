@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 arrays,
             };
             let scores =
-                evaluate_layouts(&gpu, model, &validation, None, usize::MAX)?.model.named();
+                evaluate_layouts(&gpu, model.into(), &validation, None, usize::MAX)?.model.named();
             let listed: Vec<_> = scores.iter().map(|(name, x)| format!("{name} {x:.3}")).collect();
             let skipped = trainer.skipped_steps()?;
             println!("seed {seed}, {precision:?}: {}, {skipped} steps skipped", listed.join(", "));

@@ -14,6 +14,10 @@ pub enum Error {
     #[cfg(feature = "train")]
     #[error(transparent)]
     Data(#[from] crate::data::Error),
+    /// A result cannot be written.
+    #[cfg(feature = "train")]
+    #[error(transparent)]
+    Output(#[from] crate::output::Error),
     /// A file cannot be read or written, or does not hold what it should.
     #[error("{}: {problem}", path.display())]
     File {

@@ -4,8 +4,8 @@ use image::RgbImage;
 use image::imageops::{FilterType, resize};
 
 use crate::error::{Result, ensure};
+use crate::family::{LayoutModel, LayoutSampler, NoiseKey, Painter, Renderer, Sample};
 use crate::gpu::Gpu;
-use crate::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, Renderer};
 use crate::scene::{Graph, Layout, SoftLayout, Steering, Vocabulary};
 
 /// Bounds the soft layouts in memory at once. One can take 16 MiB.
@@ -45,15 +45,7 @@ pub struct Generator {
     painter: Option<Painter>,
     /// The larger of the models' sides, at which draws are compared.
     own_size: usize,
-}
-
-/// One result for one graph.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sample {
-    /// The layout, at the picture's size if there is one.
-    pub layout: Layout,
-    /// The picture, if there is a renderer.
-    pub picture: Option<RgbImage>,
+    paints_itself: bool,
 }
 
 /// One try at a layout.
@@ -77,7 +69,8 @@ impl Generator {
         Ok(Self {
             tries: Self::DEFAULT_TRIES,
             size: None,
-            own_size: layouts.architecture.size.max(painter.as_ref().map_or(0, Painter::size)),
+            paints_itself: layouts.architecture.paints_itself(),
+            own_size: layouts.architecture.size().max(painter.as_ref().map_or(0, Painter::size)),
             sampler: LayoutSampler::new(gpu, layouts)?,
             painter,
         })
@@ -91,11 +84,21 @@ impl Generator {
     /// A sample for each graph. It depends on its graph and key alone, not on the others.
     pub fn generate(&mut self, graphs: &[(&Graph, NoiseKey)]) -> Result<Vec<Sample>> {
         let plain: Vec<Steering> = graphs.iter().map(|&(graph, _)| graph.clone().into()).collect();
-        let requests: Vec<_> = plain.iter().zip(graphs.iter().map(|&(_, key)| key)).collect();
-        let layouts = self.layouts(&requests)?.into_iter().zip(graphs);
-        layouts
-            .map(|(layout, &(_, key))| Ok(Sample { picture: self.paint(&layout, key)?, layout }))
-            .collect()
+        let requests = plain.iter().zip(graphs).map(|(steering, &(_, key))| (steering, key, key));
+        self.samples(&requests.collect::<Vec<_>>())
+    }
+
+    /// A sample for each steering, with the key of its layout and that of its style.
+    ///
+    /// A model that [paints itself](crate::models::Family::PAINTS_ITSELF) takes no steering or size,
+    /// and gives its own picture unless there is a renderer.
+    pub fn samples(&mut self, requests: &[(&Steering, NoiseKey, NoiseKey)]) -> Result<Vec<Sample>> {
+        let draws: Vec<_> = requests.iter().map(|&(steering, key, _)| (steering, key)).collect();
+        let mut samples = self.unpainted(&draws)?;
+        for (sample, &(.., style)) in samples.iter_mut().zip(requests) {
+            sample.picture = self.paint(&sample.layout, style)?.or(sample.picture.take());
+        }
+        Ok(samples)
     }
 
     /// A layout for each request, without a picture. It depends on its steering and key alone.
@@ -121,15 +124,7 @@ impl Generator {
     /// # Ok::<(), sceneloom::Error>(())
     /// ```
     pub fn layouts(&mut self, requests: &[(&Steering, NoiseKey)]) -> Result<Vec<Layout>> {
-        let size = self.checked_size()?.unwrap_or(self.own_size);
-        let mut layouts = Vec::with_capacity(requests.len());
-        for chunk in requests.chunks(CHUNK) {
-            for (best, (steering, _)) in self.best_candidates(chunk)?.into_iter().zip(chunk) {
-                let resized = || self.candidate(steering, best.soft, size).layout;
-                layouts.push(if size == self.own_size { best.layout } else { resized() });
-            }
-        }
-        Ok(layouts)
+        Ok(self.unpainted(requests)?.into_iter().map(|sample| sample.layout).collect())
     }
 
     /// One of [`layouts`](Self::layouts).
@@ -146,6 +141,32 @@ impl Generator {
             Some(side) => resize(&picture, side, side, FilterType::CatmullRom),
             None => picture,
         }))
+    }
+
+    /// The samples as the layout model leaves them.
+    fn unpainted(&mut self, requests: &[(&Steering, NoiseKey)]) -> Result<Vec<Sample>> {
+        let size = self.checked_size()?.unwrap_or(self.own_size);
+        let mut samples = Vec::with_capacity(requests.len());
+        if self.paints_itself {
+            let is_plain = self.size.is_none() && requests.iter().all(|draw| draw.0.is_plain());
+            ensure(is_plain, "a baseline", "run without pins, edits or a size")?;
+            for &(steering, key) in requests {
+                samples
+                    .extend(self.sampler.model.finish(steering.prompt().graph(), key).transpose()?);
+            }
+            if self.painter.is_some() {
+                samples.iter_mut().for_each(|own| own.layout = own.layout.smoothly_resized(size));
+            }
+            return Ok(samples);
+        }
+        for chunk in requests.chunks(CHUNK) {
+            for (best, (steering, _)) in self.best_candidates(chunk)?.into_iter().zip(chunk) {
+                let resized = || self.candidate(steering, best.soft, size).layout;
+                let layout = if size == self.own_size { best.layout } else { resized() };
+                samples.push(Sample { layout, picture: None });
+            }
+        }
+        Ok(samples)
     }
 
     fn checked_size(&self) -> Result<Option<usize>> {

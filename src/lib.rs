@@ -18,33 +18,39 @@
 
 pub mod autograd;
 #[cfg(feature = "train")]
-pub mod baselines;
-#[cfg(feature = "train")]
+#[doc(hidden)]
 pub mod bench;
 #[cfg(feature = "train")]
+#[doc(hidden)]
 pub mod comparison;
 #[cfg(feature = "train")]
 pub mod data;
 mod error;
 #[cfg(feature = "train")]
 pub mod eval;
+mod family;
 pub mod figure;
 mod generator;
 pub mod gpu;
-#[cfg(feature = "train")]
-pub mod import;
+mod hold_out;
 mod kernels;
 pub mod models;
 pub mod nn;
 #[cfg(feature = "train")]
 #[doc(hidden)]
 pub mod output;
+#[cfg(feature = "train")]
+mod pretrained;
 pub mod scene;
 #[cfg(feature = "train")]
 pub mod train;
+mod weights;
 
 pub use error::{Error, Result};
-pub use generator::{Generator, Sample};
+pub use family::Sample;
+pub use generator::Generator;
+#[cfg(feature = "train")]
+pub use models::{baselines, import};
 
 /// Settings under which a property test tries the same cases on every run.
 #[cfg(test)]

@@ -59,6 +59,6 @@ impl Fixture {
         let settings = Some(self.settings.clone()).filter(|settings| !settings.is_empty());
         let views = views.collect::<Result<Vec<_>, _>>();
         let bytes = views.and_then(|views| safetensors::serialize(views, settings));
-        crate::output::replace(path, &bytes.map_err(Error::in_file(path))?)
+        Ok(crate::output::replace(path, &bytes.map_err(Error::in_file(path))?)?)
     }
 }

@@ -1,15 +1,14 @@
 //! One graph to one picture on the host, with one try.
 
 use super::{Fixture, Prepared, Runner, Work, Workload};
-use crate::Generator;
 use crate::autograd::Tape;
 use crate::error::Result;
+use crate::family::{Architecture, LayoutModel, LayoutSampler, Model, NoiseKey};
+use crate::generator::Generator;
 use crate::gpu::{Gpu, Program};
-use crate::models::graph_network::HE_GAIN;
-use crate::models::{
-    Architecture, GraphBatch, LayoutArchitecture, LayoutModel, LayoutSampler, NoiseKey,
-    RendererModel,
-};
+use crate::models::shared::graph_batch::GraphBatch;
+use crate::models::shared::graph_network::HE_GAIN;
+use crate::models::{LayoutArchitecture, RendererModel};
 use crate::nn::{Array, Mode, Weights};
 use crate::scene::Graph;
 use crate::train::{LayoutRecipe, Settings};
@@ -23,16 +22,13 @@ pub(super) fn workloads() -> [Workload; 2] {
 
 /// COLoR at about the bundled model's size, with random weights. The peers implement this one.
 fn color_model() -> Result<LayoutModel> {
-    let architecture = LayoutArchitecture {
-        size: 128,
-        widths: vec![64, 48, 32, 24, 16],
-        smooth_doublings: 1,
-        ..Settings::<LayoutRecipe>::open("default")?.recipe.generator
-    };
+    let mut architecture = Settings::<LayoutRecipe>::open("default")?.recipe.generator;
+    (architecture.size, architecture.smooth_doublings) = (128, 1);
+    architecture.widths = vec![64, 48, 32, 24, 16];
     let (bundled, tape, weights) = (LayoutModel::open("outdoor")?, Tape::new(), Weights::random(0));
     let net = weights.scope(&tape, Mode::Inference).with_gain(HE_GAIN);
     architecture.declare_weights(&net, bundled.vocabulary.len());
-    Ok(LayoutModel { architecture, arrays: weights.arrays()?, ..bundled })
+    Ok(Model { arrays: weights.arrays()?, ..bundled.with(architecture) }.into())
 }
 
 struct Generation {
@@ -64,19 +60,19 @@ impl Runner for Generation {
     }
 
     fn fixture(&mut self) -> Result<Option<Fixture>> {
-        if self.layouts.architecture.sketch_steps.is_some() {
+        let Some(architecture) = self.layouts.architecture.get::<LayoutArchitecture>() else {
             return Ok(None);
-        }
+        };
         let (layouts, key) = (self.layouts.clone(), NoiseKey::new(0));
         let renderer = renderer()?;
         let mut fixture = Fixture::default();
-        fixture.set("layout", &layouts.architecture)?;
+        fixture.set("layout", architecture)?;
         fixture.set("renderer", &renderer.architecture)?;
         fixture.add_all("weights/layout", layouts.arrays.clone());
         fixture.add_all("weights/renderer", renderer.arrays);
 
         let first_try = [(&self.graph, key.child(0))];
-        let graph = GraphBatch::new(&first_try, layouts.vocabulary.len(), &layouts.architecture);
+        let graph = GraphBatch::new(&first_try, layouts.vocabulary.len(), architecture);
         fixture.add_words("graph", &graph.into_arrays());
         for soft in LayoutSampler::new(&self.gpu, layouts)?.sample(&first_try)? {
             let dimensions = vec![soft.objects, soft.size, soft.size];

@@ -9,8 +9,8 @@ use crate::autograd::{
     Convolution, Family, Groups, IndexPort, Indices, Port, Shape, Statistics, Tape, Tensor, Verdict,
 };
 use crate::error::Result;
+use crate::family::NoiseKey;
 use crate::gpu::Program;
-use crate::models::NoiseKey;
 use crate::nn::{Adam, AdamSettings, Init, Mode, Weights};
 
 /// A reference convolution: its name, filter, whether it is transposed, the input's images, side

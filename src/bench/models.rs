@@ -4,8 +4,8 @@ use super::{Fixture, Prepared, Runner, Work, Workload};
 use crate::autograd::Options;
 use crate::data::Dataset;
 use crate::error::Result;
+use crate::family::Architecture;
 use crate::gpu::{Gpu, Program};
-use crate::models::Architecture;
 use crate::nn::Array;
 use crate::train::{Batch, LayoutRecipe, Recipe, RendererRecipe, Settings, SketchRecipe, Trainer};
 

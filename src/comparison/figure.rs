@@ -4,11 +4,10 @@ use image::RgbImage;
 use image::imageops::{FilterType, resize};
 
 use super::{ROWS, Table};
-use crate::Sample;
 use crate::error::Result;
 use crate::eval::scene;
+use crate::family::{NoiseKey, Sample};
 use crate::figure::{Tile, sheet};
-use crate::models::NoiseKey;
 
 const SCENES: usize = 5;
 const SIDE: u32 = 96;
@@ -39,8 +38,8 @@ pub fn side_by_side(table: &Table) -> Result<RgbImage> {
     let texts = graphs.iter().zip(1..).map(|(x, n)| format!("\n{n}: {}", x.0.describe(vocabulary)));
     let mut lines = vec![line(format!("Photos{}", texts.collect::<String>()), &truth)];
     for row in &ROWS {
-        let samples = match table.contender(row)? {
-            Some((_, mut draw)) => draw(&requests)?,
+        let samples = match table.generator(row)? {
+            Some((_, mut generator)) => generator.generate(&requests)?,
             None => {
                 let mut painter = table.painter()?;
                 let painted = truth.iter().zip(&requests).map(|(real, &(_, key))| {

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Contender, Draw, Painted, ROWS, Row};
+use super::{Painted, ROWS, Row};
 use crate::data::Dataset;
 use crate::error::{Error, Result};
-use crate::eval::{Judges, PictureScores, References, score_true_layouts};
+use crate::eval::{Judges, PictureScores, References, evaluate_layouts, score_true_layouts};
+use crate::family::{LayoutModel, Painter, Renderer, read_model};
+use crate::generator::Generator;
 use crate::gpu::Gpu;
-use crate::models::model::read_model;
-use crate::models::{Painter, Renderer, RendererArchitecture};
+use crate::models::RendererArchitecture;
 use crate::output::replace;
 
 /// A row's scores, by their names in JSON.
@@ -61,14 +62,15 @@ impl Table<'_> {
         row.source.run().map(|run| self.folder.join(run).join("model.safetensors"))
     }
 
-    /// The row's model, and how it draws. The true layouts have none.
-    pub(super) fn contender(&self, row: &Row) -> Result<Option<(Contender, Draw)>> {
-        let Some(model) = self.model(row).map(Contender::open).transpose()? else {
+    /// The row's model, and what makes its first try at a graph. The true layouts have none.
+    pub(super) fn generator(&self, row: &Row) -> Result<Option<(LayoutModel, Generator)>> {
+        let Some(model) = self.model(row).map(LayoutModel::open).transpose()? else {
             return Ok(None);
         };
         let renderer = (row.painted == Painted::BySpade).then(|| Renderer::open(self.renderer));
-        let draw = model.clone().on(self.gpu, renderer.transpose()?)?;
-        Ok(Some((model, draw)))
+        let mut generator = Generator::new(self.gpu, model.clone(), renderer.transpose()?)?;
+        generator.tries = 1;
+        Ok(Some((model, generator)))
     }
 
     pub(super) fn painter(&self) -> Result<Painter> {
@@ -108,14 +110,15 @@ impl Table<'_> {
     }
 
     fn measure(&self, row: &Row, judges: &mut Judges) -> Result<Scores> {
-        let (layouts, pictures) = match self.contender(row)? {
+        let (layouts, pictures) = match self.generator(row)? {
             None => (
                 score_true_layouts(self.size, self.data, Some(self.training))?,
                 judges.scorer.score_true_layouts(&mut self.painter()?)?,
             ),
-            Some((model, draw)) => {
-                let pictures = judges.score(model.vocabulary(), draw)?;
-                (model.evaluate_layouts(self.gpu, self.data, None)?.model, pictures)
+            Some((model, mut generator)) => {
+                let pictures =
+                    judges.score(&model.vocabulary, |graphs| generator.generate(graphs))?;
+                (evaluate_layouts(self.gpu, model, self.data, None, usize::MAX)?.model, pictures)
             }
         };
         let PictureScores { fid, kid, diversity, .. } = pictures;

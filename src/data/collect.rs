@@ -16,7 +16,7 @@ use super::photos::Photo;
 use super::segment::Labels;
 use super::splits::Part;
 use super::{Need, Options, Result, SkippedImage, SkippedObject, Summary};
-use crate::models::HoldOut;
+use crate::hold_out::HoldOut;
 use crate::scene::{Edge, Layout, Vocabulary};
 
 /// A picture may be this much void, or more where [`Options::max_void`] allows more.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Result};
-use crate::models::HoldOut;
+use crate::hold_out::HoldOut;
 use crate::scene::Graph;
 
 /// A way of storing labels. Where a folder has several, the first is read by default.

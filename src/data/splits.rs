@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 
 use super::Options;
 use super::folder::{Place, words};
-use crate::models::HoldOut;
+use crate::hold_out::HoldOut;
 
 const SPLITS: [&str; 3] = ["train", "val", "test"];
 /// Enough that the data is still recognised after some of its images are removed.

@@ -6,11 +6,12 @@ use faer::{Mat, MatRef};
 use image::RgbImage;
 
 use crate::error::{Error, Result, ensure};
+use crate::pretrained::Inception;
 
 /// Bounds the kernel values that are in memory at once to this many rows.
 const BLOCK: usize = 512;
 
-/// Something that describes each picture by a vector, such as [`Inception`](super::Inception).
+/// Something that describes each picture by a vector, such as [`Inception`].
 pub trait Extractor {
     /// Its weights, as a score should cite them.
     fn name(&self) -> &str;
@@ -27,6 +28,24 @@ pub trait Extractor {
     /// The same vectors, ready to be compared. There must be two pictures or more.
     fn features(&mut self, pictures: &[RgbImage]) -> Result<Features> {
         Features::new(&self.vectors(pictures)?, self.width())
+    }
+}
+
+impl Extractor for Inception {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    fn width(&self) -> usize {
+        Self::WIDTH
+    }
+
+    fn vectors(&mut self, pictures: &[RgbImage]) -> Result<Vec<f32>> {
+        self.embed(pictures)
     }
 }
 
@@ -117,7 +136,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::models::NoiseKey;
+    use crate::family::NoiseKey;
 
     fn random(count: usize, width: usize, seed: u64) -> Vec<f32> {
         let mut rng = NoiseKey::new(seed).rng();

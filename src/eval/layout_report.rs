@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::{LayoutScorer, LayoutScores};
 use crate::data::Dataset;
 use crate::error::Result;
+use crate::family::{LayoutModel, LayoutSampler, NoiseKey};
 use crate::gpu::Gpu;
-use crate::models::{LayoutModel, LayoutSampler, NoiseKey};
 use crate::scene::{Graph, Layout, SoftLayout, Vocabulary};
 
 /// A layout model's scores, beside those of the true layouts.
@@ -34,21 +34,8 @@ pub fn evaluate_layouts(
     training_split: Option<&Dataset>,
     limit: usize,
 ) -> Result<LayoutReport> {
-    let (size, vocabulary) = (model.architecture.size, model.vocabulary.clone());
+    let (size, vocabulary) = (model.architecture.size(), &model.vocabulary.clone());
     let mut sampler = LayoutSampler::new(gpu, model)?;
-    score_layouts(size, &vocabulary, |graphs| sampler.sample(graphs), data, training_split, limit)
-}
-
-/// As [`evaluate_layouts`], for any source of layouts. `sample` gives one of that `size` for each
-/// graph, whose classes are indices into `vocabulary`.
-pub fn score_layouts(
-    size: usize,
-    vocabulary: &Vocabulary,
-    mut sample: impl FnMut(&[(&Graph, NoiseKey)]) -> Result<Vec<SoftLayout>>,
-    data: &Dataset,
-    training_split: Option<&Dataset>,
-    limit: usize,
-) -> Result<LayoutReport> {
     let scenes = data.len().min(limit);
     let mut generated = LayoutScorer::default();
 
@@ -58,7 +45,7 @@ pub fn score_layouts(
             graphs.push((scene(data, index, size, vocabulary)?.0, NoiseKey::new(index as u64)));
         }
         let mut draw = |number| {
-            sample(
+            sampler.sample(
                 &graphs.iter().map(|(graph, key)| (graph, key.child(number))).collect::<Vec<_>>(),
             )
         };

@@ -20,20 +20,18 @@ mod features;
 mod flat_colors;
 mod layout_metrics;
 mod layout_report;
-mod networks;
+mod patch_distance;
 mod picture_report;
 mod picture_scorer;
-mod pretrained;
 mod shape_distance;
 
 pub use features::{Extractor, Features};
 pub use layout_metrics::{LayoutScorer, LayoutScores};
 pub(crate) use layout_report::scene;
-pub use layout_report::{LayoutReport, evaluate_layouts, score_layouts, score_true_layouts};
-pub use networks::{Inception, Lpips};
+pub use layout_report::{LayoutReport, evaluate_layouts, score_true_layouts};
+pub use patch_distance::patch_distance;
 pub use picture_report::{Judges, PictureReport, evaluate_pictures};
 pub use picture_scorer::{PictureScorer, PictureScores, PictureSettings, References};
-pub use pretrained::Pretrained;
 
-/// Is told what is being done, and how many of how many items are finished.
-pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
+pub use crate::family::Progress;
+pub use crate::pretrained::{Inception, Lpips, Pretrained};

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Lpips, PictureScorer, PictureScores, References};
-use crate::Sample;
+use super::{PictureScorer, PictureScores, References};
 use crate::error::Result;
-use crate::models::{NoiseKey, Painter};
+use crate::family::{NoiseKey, Painter, Sample};
+use crate::pretrained::Lpips;
 use crate::scene::{Graph, Vocabulary};
 
 /// The scores of pictures from graphs, beside those from the true layouts.

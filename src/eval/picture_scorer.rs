@@ -10,10 +10,11 @@ use serde::Serialize;
 
 use super::feature_cache::cached_vectors;
 use super::flat_colors::FlatColors;
-use super::{Extractor, Features, Lpips, Progress, scene};
+use super::{Extractor, Features, scene};
 use crate::data::{Dataset, Picture};
 use crate::error::{Error, Result, ensure};
-use crate::models::{NoiseKey, Painter};
+use crate::family::{NoiseKey, Painter, Progress};
+use crate::pretrained::Lpips;
 use crate::scene::{Graph, Layout, Vocabulary};
 
 /// Bounds the pictures in memory at once.

@@ -1,59 +1,60 @@
-//! The networks, their files, and running them.
+//! The families of models, each in its own folder, and their files.
 //!
-//! A layout model is COLoR (Ivgi and others, 2021): a graph network, then refinement blocks that
-//! grow each object's vector into its layout. In our variant, the graph network first
-//! [sketches](LayoutArchitecture::sketch_steps) each object, and a [`Tracer`] redraws the borders. A
-//! renderer paints a layout with SPADE layers: either our small network, or the full-size one of
-//! SPADE's paper.
+//! A [`LayoutModel`] turns graphs into layouts. It is COLoR, a sketching model, or one of the
+//! baselines. A [`Renderer`] paints layouts, and is our small network or full-size SPADE. A
+//! [`Model`] of one family becomes either with `into`.
 
-mod coordinates;
-pub(crate) mod graph_batch;
-pub(crate) mod graph_network;
-mod label_map;
-mod layout_folding;
-mod layout_network;
-mod layout_sampler;
-pub(crate) mod model;
 #[cfg(feature = "train")]
-pub(crate) mod multi_scale_discriminator;
-mod noise_key;
-mod painter;
+pub mod baselines;
+mod color;
 #[cfg(feature = "train")]
-pub(crate) mod pair_discriminator;
-#[cfg(feature = "train")]
-pub(crate) mod patch_discriminator;
-pub(crate) mod picture_batch;
-mod renderer;
-mod renderer_network;
-mod runner;
-#[cfg(feature = "train")]
-pub(crate) mod scene_discriminator;
-pub(crate) mod sketch;
-mod spade_batch;
-pub(crate) mod spade_encoder;
-pub(crate) mod spade_layers;
-mod spade_network;
-mod spade_painter;
-mod spade_random;
-#[cfg(feature = "train")]
-pub(crate) mod spade_training;
-pub(crate) mod tracer;
-#[cfg(feature = "train")]
-pub(crate) mod vgg;
+pub mod import;
+#[macro_use]
+mod registry;
+#[cfg(all(test, feature = "train"))]
+#[path = "../../docs/boxes/mod.rs"]
+mod boxes;
+pub(crate) mod shared;
+mod sketch;
+mod small_renderer;
+mod spade;
 
-pub(crate) use graph_batch::{Capacity, GraphBatch, GraphInputs};
-pub use label_map::LabelMap;
-pub(crate) use layout_folding::Norms;
-pub use layout_network::{LayoutArchitecture, Output};
-pub use layout_sampler::LayoutSampler;
-pub use model::{Architecture, HoldOut, LayoutModel, Model, RendererModel};
+pub use color::{LayoutArchitecture, Output};
 #[cfg(feature = "train")]
-pub(crate) use model::{decode, encode};
-pub use noise_key::NoiseKey;
-pub use painter::Painter;
-pub(crate) use picture_batch::{PictureInputs, picture_arrays};
-pub use renderer::Renderer;
-pub use renderer_network::RendererArchitecture;
-pub use spade_network::{SpadeArchitecture, SpadeModel, Upsampling};
-pub use spade_painter::SpadePainter;
-pub use tracer::Tracer;
+pub use registry::RecipeVisitor;
+pub use sketch::{SketchArchitecture, Tracer};
+pub use small_renderer::{RendererArchitecture, RendererModel};
+pub use spade::{LabelMap, SpadeArchitecture, SpadeModel, SpadePainter, Upsampling};
+
+pub use crate::family::{
+    AnyArchitecture, Architecture, Bundle, DrawLayouts, Family, LayoutModel, LayoutSampler, Model,
+    NoiseKey, PaintLayouts, Painter, Renderer,
+};
+pub use crate::hold_out::HoldOut;
+
+// Each family's architecture, and its types of recipe. A recipe's name belongs to the first that has it.
+families! {
+    layouts {
+        color::LayoutArchitecture => [color::LayoutRecipe],
+        sketch::SketchArchitecture => [sketch::SketchRecipe],
+        #[cfg(feature = "train")] baselines::BaselineArchitecture => [baselines::BaselineRecipe],
+        #[cfg(all(test, feature = "train"))] boxes::Boxes => [boxes::BoxRecipe],
+    }
+    renderers {
+        small_renderer::RendererArchitecture => [small_renderer::RendererRecipe, small_renderer::AdaptRecipe],
+        spade::SpadeArchitecture => [spade::SpadeRecipe],
+    }
+}
+
+/// The recipes and their sections, which users find in [`train`](crate::train).
+#[cfg(feature = "train")]
+pub(crate) mod recipes {
+    pub use super::color::{LayoutLosses, LayoutRecipe, PairDiscriminator};
+    pub use super::shared::multi_scale_discriminator::MultiScaleDiscriminator;
+    pub use super::shared::training_graphs::EdgeCounts;
+    pub use super::sketch::{SceneDiscriminator, SketchExamples, SketchLosses, SketchRecipe};
+    pub use super::small_renderer::{
+        AdaptLosses, AdaptRecipe, DrawnLayouts, PatchDiscriminator, RendererLosses, RendererRecipe,
+    };
+    pub use super::spade::{SpadeLosses, SpadeRecipe};
+}

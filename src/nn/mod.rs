@@ -26,12 +26,16 @@
 //! ```
 
 mod adam;
-mod file;
+mod array;
 mod layers;
+mod runner;
 mod scope;
 mod weights;
 
 pub use adam::{Adam, AdamSettings};
-pub use file::{Array, FileError, WeightFile};
+pub use array::Array;
+pub(crate) use runner::Runner;
 pub use scope::{Init, Mode, Scope};
 pub use weights::Weights;
+
+pub use crate::weights::{FileError, WeightFile};

@@ -6,10 +6,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Kind;
 use super::file::{Durability, fill, folder_of};
 use super::list::{List, name_of};
-use crate::error::{Error, Result};
+use super::{Error, Kind, Result};
 
 const FOREIGN: &str = "sceneloom did not write this file, and will not replace it; move it, or \
                        choose another --out";
@@ -43,7 +42,7 @@ impl Claim {
         let made = MadeFolders(missing.map(Into::into).collect());
         let list = fs::create_dir_all(path).and_then(|()| List::lock(path, kind));
         let list = list.map_err(|error| match error.kind() {
-            ErrorKind::WouldBlock => Error::in_file(path)(kind.busy()),
+            ErrorKind::WouldBlock => Error::at(path, kind.busy()),
             _ => cannot_make(path, &error),
         })?;
         Ok(Self { path: path.into(), kind, list: list.into(), made })
@@ -82,7 +81,7 @@ impl Claim {
     pub fn ensure_free(&self, names: impl IntoIterator<Item = String>) -> Result<()> {
         let list = self.list();
         let taken = names.into_iter().find(|name| self.is_foreign(&list, name));
-        taken.map_or(Ok(()), |name| Err(Error::in_file(self.path.join(name))(FOREIGN)))
+        taken.map_or(Ok(()), |name| Err(Error::at(&self.path.join(name), FOREIGN)))
     }
 
     /// Fails if [clearing](Self::clear) would remove one of the `inputs`.
@@ -92,7 +91,7 @@ impl Claim {
         let list = self.list();
         let own = inputs.iter().find(|input| name(input).is_some_and(|n| list.names.contains(&n)));
         let problem = "it is an input of this command, so it is not replaced; choose another --out";
-        own.map_or(Ok(()), |input| Err(Error::in_file(input)(problem)))
+        own.map_or(Ok(()), |input| Err(Error::at(input, problem)))
     }
 
     /// Removes its files, and the folders that this empties.
@@ -103,12 +102,12 @@ impl Claim {
             let _ = fs::remove_file(partial(&path));
             match fs::remove_file(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed.map_err(Error::in_file(&path))?,
+                removed => removed.map_err(|error| Error::at(&path, error))?,
             }
             let mut folders = path.ancestors().skip(1).take(name.matches('/').count());
             let _ = folders.try_for_each(fs::remove_dir);
         }
-        list.clear().map_err(Error::in_file(&self.path))
+        list.clear().map_err(|error| Error::at(&self.path, error))
     }
 
     /// Lists a file that is about to be made, makes its folder, and gives its path.
@@ -165,5 +164,5 @@ pub(super) fn partial(path: &Path) -> PathBuf {
 }
 
 fn cannot_make(path: &Path, error: &io::Error) -> Error {
-    Error::Setting(format!("cannot make {}: {error}; choose another --out", path.display()))
+    Error(format!("cannot make {}: {error}; choose another --out", path.display()))
 }

@@ -4,8 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::Destination;
-use crate::error::{Error, Result};
+use super::{Destination, Error, Result};
 
 const EXISTS: &str = "it already exists; replace it with --overwrite, or choose another --out";
 
@@ -50,7 +49,7 @@ impl Destination {
     }
 
     fn refusal(&self, problem: &str) -> Error {
-        Error::Setting(format!("cannot write {}: {problem}", self.path.display()))
+        Error(format!("cannot write {}: {problem}", self.path.display()))
     }
 }
 

@@ -18,6 +18,19 @@ pub use kind::{Kind, RESULT_ENDINGS, SHEET, files_of_results};
 pub(crate) use list::own_files;
 pub use picture::{encode_png, encode_signed, signature};
 
+/// Why something was not written. The message is complete by itself.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    fn at(path: &Path, problem: impl std::fmt::Display) -> Self {
+        Self(format!("{}: {problem}", path.display()))
+    }
+}
+
 /// A file or a folder that a command is to write.
 #[derive(Clone, Debug)]
 pub struct Destination {

@@ -11,9 +11,10 @@ use super::folder::{BEST_MODEL, CHECKPOINT, MODEL, PREVIOUS_CHECKPOINT};
 use super::{Recipe, Settings};
 use crate::data::Options;
 use crate::error::{Error, Result};
-use crate::models::model::kind_of;
-use crate::models::{HoldOut, decode, encode};
-use crate::nn::{Array, FileError, WeightFile};
+use crate::family::{decode, encode, kind_of};
+use crate::hold_out::HoldOut;
+use crate::nn::Array;
+use crate::weights::{FileError, WeightFile};
 
 /// A run's state after some step. Batches and noise follow from the seed and the step, so there is
 /// no random state to keep.
@@ -43,6 +44,8 @@ impl<R: Recipe> Checkpoint<R> {
             let (mut checkpoint, arrays) = decode::<Self>(bytes, &Self::kind())?;
             checkpoint.settings.data.held_out = checkpoint.held_out.clone();
             checkpoint.settings.validate()?;
+            let arrays =
+                arrays.into_iter().map(|(name, array)| (R::migrate(name), array)).collect();
             Ok(Self { arrays, ..checkpoint })
         })?;
         Ok(Self { passed_over: passed_over.map(|error| error.to_string()), ..checkpoint })

@@ -30,15 +30,16 @@ impl<R: Recipe> Settings<R> {
 
     /// Downloads VGG-16 if the recipe asks for `vgg16.safetensors`, and there is no such file.
     #[cfg(feature = "download")]
-    pub fn download_files(&mut self, progress: crate::eval::Progress) -> crate::Result<()> {
-        use crate::eval::Pretrained;
+    pub fn download_files(&mut self, progress: crate::eval::Progress) -> crate::error::Result<()> {
+        use crate::pretrained::Pretrained;
         const USUAL: &str = "vgg16.safetensors";
 
         for file in self.recipe.files().into_iter().filter(|file| !file.exists()) {
             // A run may have moved away from the cache that it began with.
             if file == Path::new(USUAL) || Pretrained::is_cached_at(Pretrained::VGG_16, file) {
-                let blame =
-                    |error| crate::Error::in_file(USUAL)(format!("no such file, and {error}"));
+                let blame = |error| {
+                    crate::error::Error::in_file(USUAL)(format!("no such file, and {error}"))
+                };
                 *file = Pretrained::download(Pretrained::VGG_16, progress).map_err(blame)?.path;
             }
         }

@@ -9,36 +9,30 @@ mod events;
 mod files;
 mod fingerprint;
 mod folder;
-mod layout;
 mod log;
-mod patch_distance;
 mod prefetch;
 mod recipe;
-mod renderer;
+mod review;
 mod run;
-mod sketch;
-mod spade;
-mod step;
+pub(crate) mod step;
 mod team;
 mod trainer;
 
 pub use checkpoint::{Checkpoint, held_out_of, kind_of_run};
 pub use files::relocated;
-pub use layout::{EdgeCounts, LayoutLosses, LayoutRecipe};
-pub use patch_distance::patch_distance;
 pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
-pub use renderer::{AdaptLosses, AdaptRecipe, DrawnLayouts, RendererLosses, RendererRecipe};
 pub use run::{Progress, Run, Splits, Start};
-pub use sketch::{SketchExamples, SketchLosses, SketchRecipe};
-pub use spade::{SpadeLosses, SpadeRecipe};
 pub use team::{Job, Team};
 pub use trainer::{Batch, Trainer};
 pub(crate) use {
     recipe::ensure_weights,
+    review::{PREVIEW_SIDE, PREVIEWED_SCENES, REVIEWED_SCENES, review_layouts, review_renderer},
     trainer::{Game, Networks, Term},
 };
 
-pub use crate::models::multi_scale_discriminator::MultiScaleDiscriminator;
-pub use crate::models::pair_discriminator::PairDiscriminator;
-pub use crate::models::patch_discriminator::PatchDiscriminator;
-pub use crate::models::scene_discriminator::SceneDiscriminator;
+pub use crate::eval::patch_distance;
+pub use crate::models::recipes::{
+    AdaptLosses, AdaptRecipe, DrawnLayouts, EdgeCounts, LayoutLosses, LayoutRecipe,
+    MultiScaleDiscriminator, PairDiscriminator, PatchDiscriminator, RendererLosses, RendererRecipe,
+    SceneDiscriminator, SketchExamples, SketchLosses, SketchRecipe, SpadeLosses, SpadeRecipe,
+};

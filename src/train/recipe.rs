@@ -12,9 +12,8 @@ use super::trainer::{Batch, Game, Networks};
 use crate::autograd::{Precision, Tape};
 use crate::data::{Augment, Dataset, Need, Options};
 use crate::error::{Error, Result, ensure};
-use crate::eval::Progress;
+use crate::family::{Architecture, Model, NoiseKey, Progress};
 use crate::gpu::Gpu;
-use crate::models::{Architecture, Model, NoiseKey};
 use crate::nn::{Array, Mode, Weights};
 use crate::scene::{Vocabulary, read_text};
 
@@ -39,11 +38,6 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 
     /// The same, to change it.
     fn architecture_mut(&mut self) -> &mut Self::Architecture;
-
-    /// Whether this type of recipe can train that network.
-    fn trains(_: &Self::Architecture) -> bool {
-        true
-    }
 
     /// The network that this recipe trains when it starts from a model of the `initial` one. Any
     /// layers that it adds start at random.
@@ -85,6 +79,12 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
     ) -> Result<BTreeMap<String, Array>> {
         ensure(model.vocabulary == *vocabulary, "--init", "a model of the data's classes")?;
         Ok(model.arrays)
+    }
+
+    /// Today's name for an array of a checkpoint.
+    #[doc(hidden)]
+    fn migrate(name: String) -> String {
+        name
     }
 
     /// Records the forward pass and the losses.

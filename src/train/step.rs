@@ -7,7 +7,7 @@ use crate::gpu::{self, Gpu};
 use crate::nn::{Adam, AdamSettings, Mode, Weights};
 
 /// Its pairs are the generator's, then the discriminator's.
-pub(super) struct Step {
+pub(crate) struct Step {
     pub tape: Tape,
     /// A step of several batches runs `tape` for each, and then this.
     pub update_tape: Option<Tape>,

@@ -11,7 +11,7 @@ mod mutations;
 use sceneloom::gpu::Gpu;
 use sceneloom::models::{LayoutModel, LayoutSampler, NoiseKey, Painter, RendererModel};
 use sceneloom::scene::{Graph, Layout};
-use sceneloom::train::{Checkpoint, RendererRecipe};
+use sceneloom::train::{Checkpoint, LayoutRecipe, RendererRecipe, Settings};
 
 use crate::desk::Desk;
 
@@ -84,4 +84,29 @@ fn a_setting_from_a_later_release_is_refused_as_such() {
         about["content"]["architecture"]["novelty"] = true.into();
     });
     desk.refuses("generate sky --model later", "a newer sceneloom may have written it");
+}
+
+#[test]
+fn files_that_name_the_shape_loss_or_classes_at_every_layer_open_and_resume() {
+    let desk = Desk::new();
+    let old =
+        "base = 'default'\n[losses]\nshape = 2.0\n[discriminator]\nclasses_at_every_layer = true";
+    desk.write("old.toml", old);
+    let settings = Settings::<LayoutRecipe>::open(desk.path("old.toml")).unwrap();
+    assert_eq!(settings.first_difference(&Settings::open("default").unwrap()), None);
+
+    desk.run("train layout --recipe layout.toml --steps 1 --out run");
+    let checkpoint = "run/checkpoint.safetensors";
+    desk.mutate(checkpoint, checkpoint, |file, about| {
+        let settings = &mut about["content"]["settings"];
+        settings["losses"]["shape"] = 2.0.into();
+        settings["discriminator"]["classes_at_every_layer"] = true.into();
+        let as_then = |(name, array): (String, _)| match name.starts_with("discriminator/") {
+            true => (name.replace("hidden.bias", "hidden.class.bias"), array),
+            false => (name, array),
+        };
+        file.arrays = std::mem::take(&mut file.arrays).into_iter().map(as_then).collect();
+        assert!(file.arrays.contains_key("discriminator/weights/hidden.class.bias"));
+    });
+    desk.run("train layout --resume --steps 2 --out run").assert_says("no longer have any effect");
 }

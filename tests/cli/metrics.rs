@@ -7,15 +7,15 @@ use image::imageops::{FilterType, resize};
 use image::{Rgb, RgbImage};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use sceneloom::Result;
-use sceneloom::comparison::{Contender, ROWS, Table, side_by_side};
+use sceneloom::comparison::{ROWS, Table, side_by_side};
 use sceneloom::data::{Dataset, Options};
 use sceneloom::eval::{
     Extractor, Judges, Lpips, PictureScorer, PictureSettings, Pretrained, evaluate_pictures,
 };
 use sceneloom::gpu::Gpu;
-use sceneloom::models::{Painter, Renderer};
+use sceneloom::models::{LayoutModel, Painter, Renderer};
 use sceneloom::nn::{Array, WeightFile};
+use sceneloom::{Generator, Result};
 
 use crate::desk::{Desk, TINY};
 
@@ -118,11 +118,12 @@ fn a_report_names_its_weights_and_counts_and_has_no_kid_without_training_photos(
     let lpips = Lpips::open(&gpu, &write_alexnet(&desk, 1.0)[0], None)?;
     let mut histogram = Histogram(&count);
     let scorer = PictureScorer::new(&mut histogram, &data, None, &settings(3), &|_, _, _| ())?;
-    let model = Contender::open(desk.path("layout.safetensors"))?;
+    let model = LayoutModel::open(desk.path("layout.safetensors"))?;
     let renderer = Renderer::open(desk.path("renderer.safetensors"))?;
     let (mut painter, mut judges) =
         (Painter::new(&gpu, renderer.clone())?, Judges { scorer, lpips });
-    let draw = model.clone().on(&gpu, Some(renderer))?;
+    let mut generator = Generator::new(&gpu, model.clone(), Some(renderer))?;
+    let draw = |graphs: &[(&_, _)]| generator.generate(graphs);
     let report = evaluate_pictures(model.vocabulary(), draw, &mut painter, &mut judges)?;
 
     let report = serde_json::to_value(report).unwrap();

@@ -1,15 +1,15 @@
 //! Sketching models that trace their borders.
 
 use sceneloom::gpu::Gpu;
-use sceneloom::models::{LayoutModel, LayoutSampler, NoiseKey};
+use sceneloom::models::{LayoutSampler, Model, NoiseKey, SketchArchitecture};
 use sceneloom::scene::{Graph, Layout};
 
 use crate::desk::Desk;
 
 const TRAIN: &str = "train layout --recipe traced.toml";
 
-fn model(desk: &Desk, name: &str) -> LayoutModel {
-    LayoutModel::open(desk.path(name)).unwrap()
+fn model(desk: &Desk, name: &str) -> Model<SketchArchitecture> {
+    Model::open(desk.path(name)).unwrap()
 }
 
 #[test]
@@ -65,11 +65,12 @@ fn bad_settings_are_refused() {
 }
 
 /// Of the upright steps of the second object's outline, the share in runs of at least six pixels.
-fn uprightness(model: LayoutModel, text: &str) -> f64 {
+fn uprightness(model: Model<SketchArchitecture>, text: &str) -> f64 {
     let graph = Graph::parse(text, &model.vocabulary).unwrap();
     let requests: Vec<_> = (0..8).map(|seed| (&graph, NoiseKey::new(seed))).collect();
     let mut runs = Vec::new();
-    for soft in LayoutSampler::new(&Gpu::new().unwrap(), model).unwrap().sample(&requests).unwrap()
+    for soft in
+        LayoutSampler::new(&Gpu::new().unwrap(), model.into()).unwrap().sample(&requests).unwrap()
     {
         let layout: Layout = soft.harden(&graph.objects);
         for x in 1..layout.size {
@@ -83,7 +84,7 @@ fn uprightness(model: LayoutModel, text: &str) -> f64 {
 
 #[test]
 fn the_bundled_model_draws_upright_walls_and_ragged_trees() {
-    let traced = LayoutModel::open("outdoor").unwrap();
+    let traced = Model::<SketchArchitecture>::open("outdoor").unwrap();
     let mut inked = traced.clone();
     inked.architecture.tracer = None;
     let town = "sky above building above road";

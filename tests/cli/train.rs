@@ -1,7 +1,7 @@
 //! `sceneloom train`: that it learns, and what it writes.
 
 use protobuf::Message;
-use sceneloom::models::{LayoutModel, RendererModel};
+use sceneloom::models::{LayoutArchitecture, Model, RendererModel};
 use tensorboard_proto::event::{Event, SessionLog_SessionStatus};
 
 use crate::desk::{Desk, TRAIN_LAYOUT, TRAIN_RENDERER, mean_color};
@@ -124,7 +124,7 @@ fn init_starts_from_a_models_architecture_and_weights() {
     desk.write("wider.toml", recipe.replace("widths = [8]", "widths = [12]"));
     desk.run("train layout --recipe wider.toml --init layout.safetensors --steps 1 --out run");
     let [initial, trained] = ["layout.safetensors", "run/model.safetensors"]
-        .map(|file| LayoutModel::open(desk.path(file)).unwrap());
+        .map(|file| Model::<LayoutArchitecture>::open(desk.path(file)).unwrap());
     assert_eq!(trained.architecture, initial.architecture);
     assert!(trained.arrays != initial.arrays);
     let score = desk.curve("run", "relation_score")[0].1;

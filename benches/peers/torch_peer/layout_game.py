@@ -60,9 +60,6 @@ class LayoutGame:
         codes = F.pad(rows(net["code.table"], classes), (0, 1), value=1.0)[:, None, None]
         painted = [rows(x, ends).permute(0, 2, 3, 1).unsqueeze(4) * codes for x in examples]
         xs = [channels_first(x.flatten(3)) for x in painted]
-        told = None
-        if self.discriminator["classes_at_every_layer"]:
-            told = rows(net["class.table"], classes).flatten(1)
 
         for depth in range(self.halvings):
             layer = net.at(depth)
@@ -70,15 +67,9 @@ class LayoutGame:
                 xs = self.with_coordinates(layer, xs)
             else:
                 xs = [layer.conv(x, 2) for x in xs]
-                if told is not None:
-                    offset = per_image(layer.at("class").dense(told))
-                    xs = [x + offset for x in xs]
             xs = [leaky_relu(x) for x in xs]
 
         xs = [net.at("hidden").dense(channels_last(x).flatten(1)) for x in xs]
-        if told is not None:
-            offset = net.at("hidden.class").dense(told)
-            xs = [x + offset for x in xs]
         xs = [leaky_relu(x) for x in xs]
         return [[net.at(head).dense(x).float() for head in ("real", "relation")] for x in xs]
 

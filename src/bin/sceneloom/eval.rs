@@ -7,10 +7,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use sceneloom::comparison::Contender;
 use sceneloom::data::{Need, Options};
-use sceneloom::eval::{LayoutReport, PictureReport};
-use sceneloom::models::Renderer;
+use sceneloom::eval::{LayoutReport, PictureReport, evaluate_layouts};
+use sceneloom::models::{LayoutModel, Renderer};
 
 pub use self::judges::JudgeOptions;
 pub use self::pictures::ensure_paintable;
@@ -50,12 +49,13 @@ struct Report {
 }
 
 pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let model = Contender::open(&arguments.model)?;
+    let model = LayoutModel::open(&arguments.model)?;
     let renderer = arguments.renderer.as_ref().map(Renderer::open).transpose()?;
-    let painter = arguments.renderer.as_deref().zip(renderer.as_ref().map(Renderer::held_out));
-    let records = Records::of([(&*arguments.model, model.held_out())].into_iter().chain(painter));
+    let painter = arguments.renderer.as_deref().zip(renderer.as_ref().map(|r| r.held_out.as_ref()));
+    let records =
+        Records::of([(&*arguments.model, model.held_out.as_ref())].into_iter().chain(painter));
     let (size, options) =
-        (model.size(), arguments.options.apply(records.apply(Options::default())));
+        (model.architecture.size(), arguments.options.apply(records.apply(Options::default())));
     let open = |split| open_split(arguments.data.as_deref(), split, size, &options, Need::Scenes);
     let data = open(&arguments.split)?;
     if let Some(class) = data.summary().classes.keys().find(|c| model.vocabulary().find(c).is_err())
@@ -75,8 +75,7 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     // Pictures come first, so that a mistake in their options shows at once.
     let score = |renderer| pictures::score(&arguments, &options, &gpu, &model, renderer);
     let pictures = renderer.map(score).transpose()?;
-    let layouts = model
-        .evaluate_layouts(&gpu, &data, training.as_ref())
+    let layouts = evaluate_layouts(&gpu, model, &data, training.as_ref(), usize::MAX)
         .with_context(|| format!("cannot score {}", arguments.model.display()))?;
 
     let mut out = io::stdout();

@@ -8,7 +8,9 @@ use image::ImageFormat;
 use image::imageops::{FilterType, resize};
 use sceneloom::autograd::{Options, Precision};
 use sceneloom::data::{self, MAX_SIZE, read_label_pixels, read_layout, read_photo};
-use sceneloom::models::{Architecture, LabelMap, NoiseKey, Painter, Renderer, SpadePainter};
+use sceneloom::models::{
+    Architecture, LabelMap, NoiseKey, Painter, Renderer, SpadeArchitecture, SpadePainter,
+};
 use sceneloom::output::{Destination, encode_signed};
 
 use crate::data_options::LegendOptions;
@@ -56,7 +58,8 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     out.check()?;
     let (instances, rules) = (instances.as_deref(), legend.apply(data::Options::default()));
     let (renderer, key) = (Renderer::open(renderer)?, NoiseKey::new(seed));
-    let has_encoder = matches!(&renderer, Renderer::Spade(model) if model.architecture.encoder);
+    let spade = renderer.architecture.get::<SpadeArchitecture>().cloned();
+    let has_encoder = spade.as_ref().is_some_and(|spade| spade.encoder);
     ensure!(
         style.is_none() || has_encoder,
         "--style needs a SPADE generator with an encoder; train one with `--recipe spade-style`, \
@@ -64,13 +67,15 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     );
     let photo = style.as_deref().map(read_photo).transpose().context("cannot read the photo")?;
 
-    let mut picture = match renderer {
-        Renderer::Small(model) => {
-            let (vocabulary, own_size) = (model.vocabulary.clone(), model.architecture.size);
+    let mut picture = match spade {
+        None => {
+            let (vocabulary, own_size) =
+                (renderer.vocabulary.clone(), renderer.architecture.size());
             let layout = read_layout(&labels, instances, &vocabulary, own_size, &rules)?;
-            Painter::new(&device.open()?, model)?.paint(&layout, &vocabulary, key)?
+            Painter::new(&device.open()?, renderer)?.paint(&layout, &vocabulary, key)?
         }
-        Renderer::Spade(mut model) => {
+        Some(spade) => {
+            let mut model = renderer.with(spade);
             // A style makes a first map of one size.
             let size =
                 size.filter(|_| model.architecture.style == 0).unwrap_or(model.architecture.size);

@@ -122,7 +122,7 @@ pub fn run(arguments: Arguments, device: &Device) -> anyhow::Result<()> {
     let open = |split| open_split(arguments.data.as_deref(), split, size, &options, Need::Pictures);
     let (data, training) = (open("val")?, open("train")?);
     given.iter().try_for_each(|renderer| crate::eval::ensure_paintable(renderer, &data))?;
-    let records = arguments.renderer.as_deref().zip(given.as_ref().map(Renderer::held_out));
+    let records = arguments.renderer.as_deref().zip(given.as_ref().map(|r| r.held_out.as_ref()));
     Records::of(records).check(&data, &arguments.options)?;
     arguments.judges.ensure_files()?;
     arguments.each_run(|_, run| run.check(device))?;

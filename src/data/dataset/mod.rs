@@ -20,7 +20,7 @@ use super::procedural::Landscapes;
 use super::segment::check_size;
 use super::splits::Part;
 use super::{Augment, Digests, Error, Options, Result, Summary};
-use crate::models::HoldOut;
+use crate::hold_out::HoldOut;
 use crate::scene::{Layout, SoftLayout, Vocabulary};
 
 /// Scenes are kept at no less than this side, so that crops for small models stay sharp.

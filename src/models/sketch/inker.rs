@@ -1,9 +1,8 @@
 //! The network that turns sketches into layouts.
 
-use super::{InkerInputs, Sketch};
+use super::{InkerInputs, Sketch, SketchArchitecture};
 use crate::autograd::{Convolution, Indices, Tensor};
-use crate::models::LayoutArchitecture;
-use crate::models::layout_network::pair_layer;
+use crate::models::shared::layers::pair_layer;
 use crate::nn::Scope;
 
 /// The side of the first block.
@@ -13,7 +12,7 @@ const FINE_SIDE: usize = 64;
 /// It lets logits grow as fast as training needs them to.
 const LOGIT_GAIN: f32 = 3.0;
 
-impl LayoutArchitecture {
+impl SketchArchitecture {
     /// One-channel images of the objects' logits, before the smooth doublings. Each block adds its
     /// own corrections to the logits of the sketches themselves.
     pub(crate) fn ink<'t>(
@@ -32,7 +31,7 @@ impl LayoutArchitecture {
         let block = |index: usize, coarser: Option<Tensor<'t>>| {
             let (net, side) = (net.at(index), FIRST_SIDE << index);
             let window = Convolution::same(if side < FINE_SIDE { 3 } else { 1 });
-            let width = self.width(index);
+            let width = self.widths[index.min(self.widths.len() - 1)];
             let guided =
                 net.at("guides").conv_without_bias(stencils.stencil_guides(side), width, window)
                     + net.at("noise").linear(self.grain(inputs.keys, side), width)
@@ -58,7 +57,11 @@ impl LayoutArchitecture {
         keys.noise(side, side, side, self.noise).join(columns)
     }
 
-    pub(in crate::models) fn can_sketch(&self) -> bool {
+    fn unsmoothed_size(&self) -> usize {
+        self.size >> self.smooth_doublings
+    }
+
+    pub(super) fn can_sketch(&self) -> bool {
         self.unsmoothed_size() >= FIRST_SIDE
     }
 }

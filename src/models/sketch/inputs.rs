@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use super::{Code, Sketch};
 use crate::autograd::{Groups, IndexPort, Indices, Tape};
-use crate::models::{Capacity, GraphBatch};
+use crate::models::shared::graph_batch::{Capacity, GraphBatch};
 
 /// What the sketcher is told of an object, beside its class and relations. The first two let it
 /// learn from samples whose likes nobody asks it for, since they are off when it is used.

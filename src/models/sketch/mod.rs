@@ -2,14 +2,19 @@
 //!
 //! The *sketcher* is a graph network that turns noise into a [`Sketch`] of each object, in a few
 //! steps of flow matching (Lipman and others, 2023). Between steps, guidance moves the sketches
-//! towards their relations. The *inker*, made of COLoR's refinement blocks, then draws the layouts.
+//! towards their relations. The *inker*, made of COLoR's refinement blocks, then draws the layouts,
+//! and a [`Tracer`] may redraw their borders.
 
+mod architecture;
 mod geometry;
 mod guidance;
 mod inker;
 mod inputs;
 mod sampler;
 mod sketcher;
+mod tracer;
+#[cfg(feature = "train")]
+mod training;
 
 use std::ops::Range;
 
@@ -17,10 +22,11 @@ use bytemuck::{Pod, Zeroable};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
+pub use self::architecture::SketchArchitecture;
+use self::inputs::{Hints, InkerInputs, SketcherInputs};
+pub use self::tracer::Tracer;
 #[cfg(feature = "train")]
-pub(crate) use self::inputs::Hints;
-pub(crate) use self::inputs::{InkerInputs, SketcherInputs};
-pub(super) use self::sampler::SketchSampler;
+pub use self::training::{SceneDiscriminator, SketchExamples, SketchLosses, SketchRecipe};
 use crate::autograd::{Convolution, Shape, Tensor};
 
 /// The side of a sketch's mask.
@@ -117,7 +123,7 @@ mod tests {
 
     #[test]
     fn the_device_decodes_as_the_host_does_and_encoding_undoes_it() {
-        let code = noise(&mut crate::models::NoiseKey::new(0).rng());
+        let code = noise(&mut crate::family::NoiseKey::new(0).rng());
         let tape = Tape::new();
         let codes = tape.constant(Shape::vectors(1, Sketch::VALUES), &code);
         let stencil = Sketch::decoded(codes, Sketch::STENCIL).port();

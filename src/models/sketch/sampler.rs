@@ -1,31 +1,80 @@
 //! Running a sketching model.
 
+use rayon::prelude::*;
+
 use super::guidance::guide;
-use super::inputs::Hints;
-use super::{Code, FINAL_SHARPNESS, InkerInputs, Sketch, SketcherInputs, noise};
+use super::tracer::Pen;
+use super::{
+    Code, FINAL_SHARPNESS, Hints, InkerInputs, Sketch, SketchArchitecture, SketcherInputs, noise,
+};
 use crate::autograd::Tape;
 use crate::error::Result;
+use crate::family::{DrawLayouts, Family, Model, NoiseKey};
 use crate::gpu::Gpu;
-use crate::models::runner::Runner;
-use crate::models::{Capacity, GraphBatch, LayoutArchitecture, NoiseKey};
-use crate::nn::{Mode, Weights};
-use crate::scene::Graph;
+use crate::models::shared::graph_batch::{Capacity, GraphBatch, Pairing};
+use crate::models::shared::graph_sampler::Tiers;
+use crate::models::shared::layers::smoothed;
+use crate::nn::{Mode, Runner, Weights};
+use crate::scene::{Graph, SoftLayout};
 
-/// The two programs of a sketching model, for one capacity.
-pub(crate) struct SketchSampler {
+struct Sampler {
+    gpu: Gpu,
+    architecture: SketchArchitecture,
+    classes: usize,
+    weights: Weights,
+    pen: Option<Pen>,
+    tiers: Tiers<Programs>,
+}
+
+impl Family for SketchArchitecture {
+    type Role = dyn DrawLayouts;
+
+    fn load(gpu: &Gpu, model: Model<Self>) -> Result<Box<dyn DrawLayouts>> {
+        let Model { architecture, vocabulary, arrays, .. } = model;
+        let pen = architecture.tracer.as_ref().map(|tracer| Pen::new(tracer, &arrays, &vocabulary));
+        let (pen, weights, classes) = (pen.transpose()?, Weights::loaded(arrays), vocabulary.len());
+        Ok(Box::new(Sampler {
+            gpu: gpu.clone(),
+            architecture,
+            classes,
+            weights,
+            pen,
+            tiers: Tiers::new(),
+        }))
+    }
+}
+
+impl DrawLayouts for Sampler {
+    fn sample(&mut self, graphs: &[(&Graph, NoiseKey)]) -> Result<Vec<SoftLayout>> {
+        let Self { gpu, architecture, classes, weights, pen, tiers } = self;
+        let build = |capacity| Programs::new(gpu, architecture, weights, *classes, capacity);
+        let mut layouts = tiers.sample(graphs, architecture.size, build, |programs, batch| {
+            programs.draw(batch, &GraphBatch::new(batch, *classes, Pairing::ALL))
+        })?;
+        if let Some(pen) = pen {
+            layouts.par_iter_mut().zip(graphs).for_each(|(soft, (graph, key))| {
+                // The key's first children are its objects'.
+                *soft = (&pen.trace(&soft.harden(&graph.objects), key.child(u64::MAX))).into();
+            });
+        }
+        Ok(layouts)
+    }
+}
+
+/// The sketcher and the inker, for one capacity.
+struct Programs {
     sketcher: Runner,
     inker: Runner,
     steps: usize,
 }
 
-impl SketchSampler {
-    pub fn new(
+impl Programs {
+    fn new(
         gpu: &Gpu,
-        architecture: &LayoutArchitecture,
+        architecture: &SketchArchitecture,
         weights: &Weights,
         classes: usize,
         capacity: Capacity,
-        steps: usize,
     ) -> Result<Self> {
         let tapes = [Tape::new(), Tape::new()];
         let nets = tapes.each_ref().map(|tape| weights.scope(tape, Mode::Inference));
@@ -33,17 +82,18 @@ impl SketchSampler {
         let velocities = architecture.velocities(&nets[0], &sketching, classes);
         let inking = InkerInputs::new(&tapes[1], capacity);
         let logits = architecture.ink(&nets[1], &inking, classes) * FINAL_SHARPNESS;
-        let layouts = architecture.smoothed(logits).softmax_across(inking.objects.scenes);
+        let layouts =
+            smoothed(logits, architecture.smooth_doublings).softmax_across(inking.objects.scenes);
         // Both are recorded first, since weights cannot be added to those that a program uses.
         Ok(Self {
-            sketcher: Runner::new(gpu, sketching.ports(), velocities)?,
-            inker: Runner::new(gpu, inking.ports(), layouts)?,
-            steps,
+            sketcher: Runner::new(gpu, sketching.ports(), [velocities])?,
+            inker: Runner::new(gpu, inking.ports(), [layouts])?,
+            steps: architecture.sketch_steps,
         })
     }
 
     /// The planes of all objects. `batch` is made of `graphs`.
-    pub fn draw(&mut self, graphs: &[(&Graph, NoiseKey)], batch: &GraphBatch) -> Result<Vec<f32>> {
+    fn draw(&mut self, graphs: &[(&Graph, NoiseKey)], batch: &GraphBatch) -> Result<Vec<f32>> {
         let mut codes: Vec<Code> =
             batch.object_keys().iter().map(|key| noise(&mut key.rng())).collect();
         for step in 0..self.steps {
@@ -53,14 +103,15 @@ impl SketchSampler {
                 std::iter::repeat_n(Hints { objects, time, ..Hints::default() }, objects)
             });
             let inputs = SketcherInputs::arrays(batch, &codes, &hints.collect::<Vec<_>>());
-            let velocities = self.sketcher.run(&inputs)?;
+            let [velocities] = self.sketcher.run(&inputs)?;
 
             let mut moving = codes.iter_mut().zip(velocities.as_chunks().0);
             for (graph, _) in graphs {
                 advance(graph, moving.by_ref().take(graph.objects.len()).collect(), time, next);
             }
         }
-        self.inker.run(&InkerInputs::arrays(batch, &codes))
+        let [planes] = self.inker.run(&InkerInputs::arrays(batch, &codes))?;
+        Ok(planes)
     }
 }
 

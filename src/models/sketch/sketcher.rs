@@ -1,12 +1,11 @@
 //! The network that turns noise into sketches.
 
-use super::{Sketch, SketcherInputs};
+use super::{Sketch, SketchArchitecture, SketcherInputs};
 use crate::autograd::Tensor;
-use crate::models::LayoutArchitecture;
 use crate::nn::Scope;
 use crate::scene::Relation;
 
-impl LayoutArchitecture {
+impl SketchArchitecture {
     /// For each object's noisy code, the expected sketch less the expected noise.
     pub(crate) fn velocities<'t>(
         &self,

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Run, Splits};
 use crate::error::{Error, Result};
-use crate::models::Model;
+use crate::family::Model;
 use crate::train::folder::MODEL;
 use crate::train::{Checkpoint, Recipe};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Splits;
 use crate::error::{Result, ensure};
-use crate::models::Model;
+use crate::family::Model;
 use crate::output::Destination;
 use crate::train::folder::{Folder, is_published};
 use crate::train::{Checkpoint, Recipe, Settings, Team};

@@ -24,7 +24,6 @@ pub struct LayoutGame {
 #[derive(Deserialize)]
 struct Discriminator {
     coordinates: bool,
-    classes_at_every_layer: bool,
 }
 
 #[derive(Deserialize)]
@@ -106,13 +105,8 @@ impl Game for LayoutGame {
         let planes = layouts.select(0, batch.ends.clone()).reshape([edges, 2, size * size, 1]);
         let mut x = (planes.swap_dims(1, 2) * codes).reshape([edges, size, size, 8]);
 
-        let classes = (self.discriminator.classes_at_every_layer)
-            .then(|| flatten(net.at("class").embed(&batch.end_classes), 2));
         let layer = |net: Scope, x: Tensor<4>, sees_place: bool| {
-            let offset = match &classes {
-                _ if sees_place => Some(net.at("place").apply(coordinates(&x))),
-                classes => classes.clone().map(|classes| net.at("class").apply(classes)),
-            };
+            let offset = sees_place.then(|| net.at("place").apply(coordinates(&x)));
             leaky_relu(offset.into_iter().fold(net.apply(x), Tensor::add))
         };
         for depth in 0..size.ilog2() - 2 {

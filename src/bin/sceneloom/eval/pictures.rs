@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use sceneloom::Error;
-use sceneloom::comparison::Contender;
 use sceneloom::data::{Dataset, Need, Options};
 use sceneloom::eval::{PictureReport, PictureScores, References, evaluate_pictures};
 use sceneloom::gpu::Gpu;
-use sceneloom::models::{Painter, Renderer};
+use sceneloom::models::{LayoutModel, Painter, Renderer};
+use sceneloom::{Error, Generator};
 
 use super::Arguments;
 use crate::data_options::open_split;
@@ -23,13 +22,10 @@ pub fn score(
     arguments: &Arguments,
     options: &Options,
     gpu: &Gpu,
-    model: &Contender,
+    model: &LayoutModel,
     renderer: Renderer,
 ) -> anyhow::Result<PictureReport> {
-    let size = match &renderer {
-        Renderer::Small(model) => model.architecture.size,
-        Renderer::Spade(model) => model.architecture.size,
-    };
+    let size = renderer.architecture.size();
     let open = |split| open_split(arguments.data.as_deref(), split, size, options, Need::Pictures);
     let data = open(&arguments.split)?;
     ensure_paintable(&renderer, &data)?;
@@ -38,8 +34,14 @@ pub fn score(
     let weights = arguments.judges.weights()?;
     weights.judge(gpu, &data, training.as_ref(), size, options, |judges| {
         let mut painter = Painter::new(gpu, renderer.clone())?;
-        let draw = model.clone().on(gpu, Some(renderer))?;
-        Ok(evaluate_pictures(model.vocabulary(), draw, &mut painter, judges)?)
+        let mut generator = Generator::new(gpu, model.clone(), Some(renderer))?;
+        generator.tries = 1;
+        Ok(evaluate_pictures(
+            model.vocabulary(),
+            |graphs| generator.generate(graphs),
+            &mut painter,
+            judges,
+        )?)
     })
 }
 

@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::builder::RangedU64ValueParser;
-use sceneloom::comparison::Contender;
-use sceneloom::models::{Architecture, LayoutArchitecture, Renderer};
+use sceneloom::models::{LayoutModel, Renderer};
 use sceneloom::output::Destination;
 use sceneloom::scene::{Export, Exporter, Prompt, Steering, Vocabulary};
 use sceneloom::{Error, Generator};
@@ -80,7 +79,7 @@ pub fn up_to(most: u64) -> RangedU64ValueParser<usize> {
 }
 
 pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
-    let model = Contender::open(&arguments.model)?;
+    let model = LayoutModel::open(&arguments.model)?;
     let vocabulary = &model.vocabulary().clone();
     let earlier = arguments.steer.earlier(vocabulary)?;
     let steerings = read_steerings(&arguments, earlier.as_ref(), vocabulary)?;
@@ -91,7 +90,12 @@ pub fn run(mut arguments: Arguments, device: &Device) -> anyhow::Result<()> {
         "--interpolate takes a --size of at most {}",
         animation::MAX_SIZE
     );
-    Engine::check(&arguments, &model, &steerings)?;
+    let is_plain = arguments.size.is_none() && steerings.iter().all(Steering::is_plain);
+    ensure!(
+        !model.architecture.paints_itself()
+            || is_plain && !animates && arguments.style_seed.is_none(),
+        "a baseline takes no pin, --from, --size, --style-seed or --interpolate"
+    );
     arguments.export.sort();
     arguments.export.dedup();
 
@@ -151,10 +155,10 @@ fn read_steerings(
 /// Adds the name of a bundled model that can read the graphs, if there is one.
 fn with_advice(error: anyhow::Error, graphs: &str) -> anyhow::Error {
     let reads_them = |name: &&str| {
-        Contender::open(name)
+        LayoutModel::open(name)
             .is_ok_and(|model| Prompt::read_all(graphs, model.vocabulary()).is_ok())
     };
-    match LayoutArchitecture::BUNDLED.iter().map(|model| model.0).find(reads_them) {
+    match LayoutModel::bundled().find(reads_them) {
         Some(name) => anyhow!("{error}. With --model {name}, all of its classes are known"),
         None => error,
     }
@@ -165,9 +169,9 @@ fn choose_renderer(
     arguments: &Arguments,
     steerings: &[Steering],
     classes: &BTreeSet<usize>,
-    model: &Contender,
+    model: &LayoutModel,
 ) -> anyhow::Result<(Option<Renderer>, Vec<bool>)> {
-    let paints_itself = matches!(model, Contender::Baseline(_)) && arguments.renderer.is_none();
+    let paints_itself = model.architecture.paints_itself() && arguments.renderer.is_none();
     if arguments.no_image || paints_itself {
         return Ok((None, vec![false; steerings.len()]));
     }
@@ -201,7 +205,8 @@ fn ensure_variety(
     renderer: Option<&Renderer>,
 ) -> anyhow::Result<()> {
     const REMEDY: &str = "name the objects to vary with --redraw, or those to hold with --keep";
-    let has_styles = |graph: usize| painted[graph] && renderer.is_some_and(Renderer::has_styles);
+    let has_styles =
+        |graph: usize| painted[graph] && renderer.is_some_and(|r| r.architecture.has_noise());
     let fixed: Vec<_> = (0..steerings.len()).filter(|&k| !steerings[k].needs_draw()).collect();
     ensure!(
         fixed.len() < steerings.len() || fixed.iter().any(|&graph| has_styles(graph)),
@@ -214,14 +219,14 @@ fn ensure_variety(
     Ok(())
 }
 
-fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &Contender) {
+fn warn_of_doubtful_input(steerings: &[Steering], classes: &BTreeSet<usize>, model: &LayoutModel) {
     for (number, steering) in steerings.iter().enumerate() {
         for contradiction in steering.prompt().graph().contradictions(model.vocabulary()) {
             say!("warning: graph {number}: {contradiction}");
         }
     }
     for &class in classes {
-        if let Some(count) = model.class_counts().get(class).filter(|&&count| count < RARE) {
+        if let Some(count) = model.class_counts.get(class).filter(|&&count| count < RARE) {
             let name = model.vocabulary().name(class);
             say!(
                 "warning: `{name}` occurs {count} times in the model's training scenes, so it may look wrong"

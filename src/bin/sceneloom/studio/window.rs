@@ -63,6 +63,7 @@ pub struct Start {
 impl Start {
     pub fn read(arguments: &Arguments) -> anyhow::Result<Self> {
         let model = LayoutModel::open(&arguments.model)?;
+        anyhow::ensure!(!model.architecture.paints_itself(), "a baseline cannot be steered");
         let opened = match &arguments.graph {
             Some(graph) => file::open(graph, &model.vocabulary)?,
             None => {

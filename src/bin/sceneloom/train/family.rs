@@ -3,12 +3,8 @@
 use std::path::Path;
 
 use anyhow::bail;
-use sceneloom::baselines::BaselineRecipe;
-use sceneloom::models::Model;
-use sceneloom::train::{
-    AdaptRecipe, LayoutRecipe, Recipe, RendererRecipe, SketchRecipe, SpadeRecipe, Team,
-    base_of_recipe, kind_of_run,
-};
+use sceneloom::models::{Model, RecipeVisitor, visit_layout_recipes, visit_renderer_recipes};
+use sceneloom::train::{Recipe, Team, base_of_recipe, kind_of_run};
 
 use super::launch::{check_as, train_as};
 use super::{Arguments, Ending};
@@ -25,18 +21,12 @@ pub enum Kind {
 impl Kind {
     /// The usual one comes first, and has any name that they share.
     fn families(self) -> Vec<Family> {
+        let mut families = Families(Vec::new());
         match self {
-            Self::Layout => vec![
-                Family::of::<LayoutRecipe>(),
-                Family::of::<SketchRecipe>(),
-                Family::of::<BaselineRecipe>(),
-            ],
-            Self::Renderer => vec![
-                Family::of::<RendererRecipe>(),
-                Family::of::<AdaptRecipe>(),
-                Family::of::<SpadeRecipe>(),
-            ],
+            Self::Layout => visit_layout_recipes(&mut families),
+            Self::Renderer => visit_renderer_recipes(&mut families),
         }
+        families.0
     }
 
     fn recipe_names(self) -> String {
@@ -66,20 +56,21 @@ pub(super) struct Family {
     opens_model: fn(&Path) -> bool,
 }
 
-impl Family {
-    fn of<R: Recipe>() -> Self {
-        Self {
+struct Families(Vec<Family>);
+
+impl RecipeVisitor for Families {
+    fn visit<R: Recipe>(&mut self) {
+        self.0.push(Family {
             train: train_as::<R>,
             check: check_as::<R>,
             built_in: R::BUILT_IN,
             network: R::KIND,
-            opens_model: |name| {
-                Model::<R::Architecture>::open(name)
-                    .is_ok_and(|model| R::trains(&model.architecture))
-            },
-        }
+            opens_model: |name| Model::<R::Architecture>::open(name).is_ok(),
+        });
     }
+}
 
+impl Family {
     /// That of the recipe, or else of the run to resume, or of the model to start from. Where
     /// those are unreadable it is the usual one, whose reader will say why.
     pub fn choose(arguments: &Arguments) -> anyhow::Result<Self> {

@@ -96,7 +96,7 @@ impl Pass<'_> {
                 is_entered = response.lost_focus() && ui.input(|i| i.key_pressed(Key::Enter));
             });
         });
-        let path = Some(resolve(text)).filter(|_| !text.trim().is_empty())?;
+        let path = (!text.trim().is_empty()).then(|| resolve(text))?;
         theme::hint(ui, &std::path::absolute(&path).unwrap_or_default().to_string_lossy());
         let purpose = match purpose {
             Purpose::Export(_) => self.export_form(ui),

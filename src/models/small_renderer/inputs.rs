@@ -1,0 +1,51 @@
+//! Layouts as the network's inputs: a map of tokens at each of its resolutions.
+
+use super::RendererArchitecture;
+use crate::autograd::{IndexPort, Indices, Tape};
+use crate::family::NoiseKey;
+use crate::models::shared::tokens::push_tokens;
+use crate::scene::Layout;
+
+pub(crate) struct PictureInputs<'t> {
+    pub keys: Indices<'t>,
+    /// From the coarsest resolution to the finest.
+    pub tokens: Vec<Indices<'t>>,
+    pub token_kinds: usize,
+}
+
+impl<'t> PictureInputs<'t> {
+    pub fn new(
+        tape: &'t Tape,
+        pictures: usize,
+        classes: usize,
+        architecture: &RendererArchitecture,
+    ) -> Self {
+        Self {
+            keys: tape.indices(pictures, 1, 2),
+            tokens: architecture.sides().map(|side| tape.indices(pictures, side, side)).collect(),
+            token_kinds: 2 * (classes + 1),
+        }
+    }
+
+    /// In the order of [`picture_arrays`].
+    pub fn ports(&self) -> Vec<IndexPort> {
+        [&self.keys].into_iter().chain(&self.tokens).map(|indices| indices.port()).collect()
+    }
+}
+
+/// The values of [`PictureInputs`].
+pub(crate) fn picture_arrays(
+    layouts: &[(&Layout, NoiseKey)],
+    classes: usize,
+    architecture: &RendererArchitecture,
+) -> Vec<Vec<u32>> {
+    let keys = layouts.iter().flat_map(|(_, key)| key.words()).collect();
+    let maps = architecture.sides().map(|side| {
+        let mut map = Vec::with_capacity(layouts.len() * side * side);
+        layouts
+            .iter()
+            .for_each(|(layout, _)| push_tokens(&layout.resized(side), classes, &mut map));
+        map
+    });
+    [keys].into_iter().chain(maps).collect()
+}
