@@ -34,13 +34,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 trainer.step(step, &settings.batch(&training, step)?)?;
             }
             let (architecture, arrays) = (settings.recipe.generator.clone(), trainer.average()?);
-            let model = Model {
-                architecture,
-                vocabulary,
-                class_counts: Vec::new(),
-                held_out: None,
-                arrays,
-            };
+            let model = Model::new(architecture, vocabulary, arrays);
             let scores =
                 evaluate_layouts(&gpu, model.into(), &validation, None, usize::MAX)?.model.named();
             let listed: Vec<_> = scores.iter().map(|(name, x)| format!("{name} {x:.3}")).collect();

@@ -87,7 +87,8 @@ fn coco_scenes_and_relations_are_sg2ims() {
 #[test]
 #[ignore = "needs SCENELOOM_TEST_DATA"]
 fn panoptic_and_spade_samples_are_read() {
-    let options = Options { val_share: 0.0, max_objects: 64, ..Options::default() };
+    let mut options = Options::default();
+    (options.val_share, options.max_objects) = (0.0, 64);
     for (name, format, images, classes) in [
         ("panoptic", "COCO panoptic", 2, 133),
         ("coco-label-maps", "COCO-Stuff label maps", 13, 182),

@@ -40,8 +40,8 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def build(folder: Path, name: str) -> Path:
-    subprocess.run(["cargo", "build", "--release"], cwd=folder, check=True)
+def build(folder: Path, name: str, *options: str) -> Path:
+    subprocess.run(["cargo", "build", "--release", *options], cwd=folder, check=True)
     return folder / "target/release" / name
 
 
@@ -91,7 +91,8 @@ def peer_commands(arguments: argparse.Namespace) -> dict[str, list[str]]:
     if "pytorch" in peers:
         commands["pytorch"] = [sys.executable, "-m", "torch_peer"]
     if "burn" in peers:
-        commands["burn"] = [str((arguments.burn or build(HERE / "burn", "burn-peer")).resolve())]
+        burn = arguments.burn or build(HERE / "burn", "examples/burn-peer", "--examples")
+        commands["burn"] = [str(burn.resolve())]
     return commands
 
 

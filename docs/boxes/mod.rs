@@ -8,9 +8,9 @@ use crate::data::{Dataset, Need};
 use crate::error::Result;
 use crate::family::{Architecture, DrawLayouts, Family, Model, NoiseKey, ensure_size};
 use crate::gpu::Gpu;
-use crate::nn::{Mode, Runner, Scope, Weights};
+use crate::nn::{Inputs, Mode, Runner, Scope, Weights};
 use crate::scene::{Graph, SoftLayout};
-use crate::train::{Batch, Game, Networks, Recipe, Settings, review_layouts};
+use crate::train::{Batch, Networks, Objective, Recipe, Settings, review_layouts};
 
 /// The `[generator]` of its recipes, which its files keep.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Family for Boxes {
         let objects = tape.indices(tape.rows(Graph::MAX_OBJECTS), 1, 1);
         let net = weights.scope(&tape, Mode::Inference);
         let corners = corners(&net, objects, model.vocabulary.len());
-        let runner = Runner::new(gpu, vec![objects.port()], [corners])?;
+        let runner = Runner::new(gpu, Inputs::new([("objects", objects)]), [corners])?;
         Ok(Box::new(Sampler { size: model.architecture.size, runner }))
     }
 }
@@ -72,8 +72,8 @@ impl DrawLayouts for Sampler {
             })
         };
         let draw = |(graph, _): &(&Graph, NoiseKey)| {
-            let classes = graph.objects.iter().map(|&class| class as u32).collect();
-            let [corners] = self.runner.run(&[classes])?;
+            let classes: Vec<_> = graph.objects.iter().map(|&class| class as u32).collect();
+            let [corners] = self.runner.run(&Batch::new([("objects", classes)]))?;
             let values = corners.as_chunks().0.iter().flat_map(plane).collect();
             Ok(SoftLayout { size, objects: graph.objects.len(), values })
         };
@@ -105,14 +105,18 @@ impl Recipe for BoxRecipe {
         Ok(())
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let tape = networks.generator.tape();
         let rows = tape.rows(settings.schedule.batch * settings.data.max_objects);
         let (objects, truth) = (tape.indices(rows, 1, 1), tape.indices(rows, 1, 4));
         let loss = corners(&networks.generator, objects, classes).l1_loss(truth.floats());
         // It has no discriminator, so the second list of losses is empty.
         let losses = [vec![("corners", 1.0, loss)], Vec::new()];
-        Game { inputs: vec![objects.port(), truth.port()], losses }
+        Objective { inputs: Inputs::new([("objects", objects), ("truth", truth)]), losses }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
@@ -127,7 +131,7 @@ impl Recipe for BoxRecipe {
                 truth.extend(edges.map(|edge| (edge as f32 / size as f32).to_bits()));
             }
         }
-        Ok(Batch(vec![objects, truth]))
+        Ok(Batch::new([("objects", objects), ("truth", truth)]))
     }
 
     fn review(

@@ -37,8 +37,12 @@ impl Fixture {
     }
 
     /// Adds arrays of indices, numbered from 0. They are signed, which more frameworks can read.
-    pub(super) fn add_words(&mut self, folder: &str, arrays: &[Vec<u32>]) {
-        for (index, words) in arrays.iter().enumerate() {
+    pub(super) fn add_words<'a>(
+        &mut self,
+        folder: &str,
+        arrays: impl IntoIterator<Item = &'a Vec<u32>>,
+    ) {
+        for (index, words) in arrays.into_iter().enumerate() {
             let array = (Dtype::I32, vec![words.len()], bytemuck::cast_slice(words).to_vec());
             self.arrays.insert(format!("{folder}/{index}"), array);
         }

@@ -1,6 +1,6 @@
 //! One graph to one picture on the host, with one try.
 
-use super::{Fixture, Prepared, Runner, Work, Workload};
+use super::{Fixture, Prepared, Timed, Work, Workload};
 use crate::autograd::Tape;
 use crate::error::Result;
 use crate::family::{Architecture, LayoutModel, LayoutSampler, Model, NoiseKey};
@@ -48,7 +48,7 @@ fn prepare(gpu: &Gpu, layouts: LayoutModel) -> Result<Prepared> {
     Ok(Prepared::new(gpu, generation, Work::default()))
 }
 
-impl Runner for Generation {
+impl Timed for Generation {
     fn run(&mut self, times: usize) -> Result<()> {
         (0..times as u64).try_for_each(|seed| {
             self.generator.generate(&[(&self.graph, NoiseKey::new(seed))]).map(drop)
@@ -73,7 +73,7 @@ impl Runner for Generation {
 
         let first_try = [(&self.graph, key.child(0))];
         let graph = GraphBatch::new(&first_try, layouts.vocabulary.len(), architecture);
-        fixture.add_words("graph", &graph.into_arrays());
+        fixture.add_words("graph", graph.into_arrays().iter().map(|array| array.1));
         for soft in LayoutSampler::new(&self.gpu, layouts)?.sample(&first_try)? {
             let dimensions = vec![soft.objects, soft.size, soft.size];
             fixture.add("expected/layouts", Array { dimensions, values: soft.values });

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rand::RngExt;
 
-use super::{Fixture, Prepared, Runner, Work, Workload};
+use super::{Fixture, Prepared, Timed, Work, Workload};
 use crate::autograd::{
     Convolution, Family, Groups, IndexPort, Indices, Port, Shape, Statistics, Tape, Tensor, Verdict,
 };
@@ -153,7 +153,7 @@ struct Computation {
     output: Port,
 }
 
-impl Runner for Computation {
+impl Timed for Computation {
     fn run(&mut self, times: usize) -> Result<()> {
         Ok(self.program.run_times(times)?)
     }

@@ -74,7 +74,7 @@ struct Work {
     is_peak: bool,
 }
 
-trait Runner {
+trait Timed {
     fn run(&mut self, times: usize) -> Result<()>;
 
     fn program(&mut self) -> Option<&mut Program>;
@@ -88,7 +88,7 @@ trait Runner {
 /// A workload that is ready to run.
 pub struct Prepared {
     gpu: Gpu,
-    runner: Box<dyn Runner>,
+    runner: Box<dyn Timed>,
     work: Work,
 }
 
@@ -118,7 +118,7 @@ const SAMPLE_TIME: Duration = Duration::from_millis(40);
 const MOST_RUNS: usize = 1000;
 
 impl Prepared {
-    fn new(gpu: &Gpu, runner: impl Runner + 'static, work: Work) -> Self {
+    fn new(gpu: &Gpu, runner: impl Timed + 'static, work: Work) -> Self {
         Self { gpu: gpu.clone(), runner: Box::new(runner), work }
     }
 

@@ -1,6 +1,6 @@
 //! Training steps, through the interface that users call.
 
-use super::{Fixture, Prepared, Runner, Work, Workload};
+use super::{Fixture, Prepared, Timed, Work, Workload};
 use crate::autograd::Options;
 use crate::data::Dataset;
 use crate::error::Result;
@@ -40,7 +40,7 @@ fn training<R: Recipe + 'static>(name: &str, recipe: &'static str, size: usize) 
     })
 }
 
-impl<R: Recipe> Runner for Steps<R> {
+impl<R: Recipe> Timed for Steps<R> {
     fn run(&mut self, times: usize) -> Result<()> {
         self.batches.iter().cycle().take(times).try_for_each(|batch| self.trainer.step(0, batch))
     }
@@ -54,7 +54,7 @@ impl<R: Recipe> Runner for Steps<R> {
         let mut fixture = Fixture::default();
         fixture.set("settings", trainer.settings())?;
         for (index, batch) in batches.iter().enumerate() {
-            fixture.add_words(&format!("batch/{index}"), batch.arrays());
+            fixture.add_words(&format!("batch/{index}"), batch.iter().map(|array| array.1));
         }
         // Biases and modulations start at zero, where a mistake in their use would not show.
         trainer.step(0, &batches[1])?;

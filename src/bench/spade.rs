@@ -7,7 +7,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::{Fixture, Prepared, Runner, Work, Workload};
+use super::{Fixture, Prepared, Timed, Work, Workload};
 use crate::error::Result;
 use crate::gpu::Program;
 use crate::models::{LabelMap, SpadeArchitecture, SpadeModel, SpadePainter};
@@ -69,7 +69,7 @@ impl Painting {
     }
 }
 
-impl Runner for Painting {
+impl Timed for Painting {
     fn run(&mut self, times: usize) -> Result<()> {
         (0..times).try_for_each(|_| self.paint().map(drop))
     }

@@ -10,6 +10,7 @@ use crate::scene::{Layout, Tap, nearest_samples, runs};
 /// How a training sample may differ from its scene. The default changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Augment {
     /// Mirrors half of the samples from left to right.
     pub flip: bool,

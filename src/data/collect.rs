@@ -23,7 +23,7 @@ use crate::scene::{Edge, Layout, Vocabulary};
 const MAX_PICTURE_VOID: f32 = 0.5;
 
 /// Is told how many images have been read, and how many there are.
-pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub type ImagesRead<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// A split as it is kept in memory and in the cache.
 #[derive(Serialize, Deserialize)]
@@ -67,7 +67,7 @@ pub fn collect(
     size: usize,
     options: &Options,
     need: Need,
-    progress: Progress,
+    progress: ImagesRead,
 ) -> Result<Contents> {
     let catalog = reader.catalog();
     let collector = Collector::new(reader, size, options, need)?;

@@ -22,6 +22,7 @@ pub enum Format {
 /// How to read a data set, and which of its objects and images to keep. The defaults are sg2im's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Options {
     /// The format to read, in a folder that holds several.
     pub format: Option<Format>,

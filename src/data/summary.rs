@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// What reading a split found, kept and left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Summary {
     /// The format that was recognised.
     pub format: String,
@@ -96,6 +97,7 @@ impl fmt::Display for SkippedObject {
 
 impl Summary {
     /// A line for each of the first `warnings`, and one for the rest.
+    #[doc(hidden)]
     pub fn first_warnings(warnings: &[String]) -> impl Iterator<Item = String> {
         const MOST: usize = 20;
         let more = warnings.len().checked_sub(MOST).filter(|&more| more > 0);

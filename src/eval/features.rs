@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use faer::{Mat, MatRef};
 use image::RgbImage;
+use nalgebra::{DMatrix, DVector};
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::pretrained::Inception;
 
 /// Bounds the kernel values that are in memory at once to this many rows.
@@ -52,8 +52,9 @@ impl Extractor for Inception {
 /// A vector for each picture of a set.
 #[derive(Clone, Debug)]
 pub struct Features {
-    rows: Mat<f64>,
-    /// The mean kernel between distinct rows. A large reference set serves many comparisons.
+    /// A column for each picture.
+    vectors: DMatrix<f64>,
+    /// The mean kernel between distinct pictures. A large reference set serves many comparisons.
     cohesion: OnceLock<f64>,
 }
 
@@ -64,13 +65,14 @@ impl Features {
         let whole = count >= 2 && count * width == values.len();
         ensure(whole, "features", "whole vectors of at least 2 pictures")?;
         ensure(values.iter().all(|value| value.is_finite()), "features", "finite")?;
-        let rows = Mat::from_fn(count, width, |row, column| values[row * width + column].into());
-        Ok(Self { rows, cohesion: OnceLock::new() })
+        let vectors =
+            DMatrix::from_iterator(width, count, values.iter().map(|&value| value.into()));
+        Ok(Self { vectors, cohesion: OnceLock::new() })
     }
 
     /// The number of pictures.
     pub fn count(&self) -> usize {
-        self.rows.nrows()
+        self.vectors.ncols()
     }
 
     /// The Fréchet distance between Gaussians fitted to the two sets (Heusel and others, 2017).
@@ -78,13 +80,18 @@ impl Features {
     pub fn fid(&self, other: &Self) -> Result<f64> {
         self.check_width(other)?;
         let [(mean, factor), (other_mean, other_factor)] = [self, other].map(Self::gaussian);
-        // The eigenvalues of A'A B'B are the squared singular values of AB'. So the trace of its
-        // root needs no root of a matrix, and singular covariances need no special care.
-        let roots = (&factor * other_factor.transpose()).singular_values();
-        let roots = roots.map_err(|error| Error::Setting(format!("FID failed: {error:?}")))?;
-        let shift: f64 = mean.iter().zip(&other_mean).map(|(a, b)| (a - b).powi(2)).sum();
-        let traces = factor.squared_norm_l2() + other_factor.squared_norm_l2();
-        Ok((shift + traces - 2.0 * roots.iter().sum::<f64>()).max(0.0))
+        // With C = A'B, the eigenvalues of AA' BB' are those of CC'. So the trace of its root needs
+        // no root of a matrix, and singular covariances need no special care.
+        let mut between = factor.transpose() * &other_factor;
+        if between.nrows() > between.ncols() {
+            between = between.transpose();
+        }
+        let squares = (&between * between.transpose()).symmetric_eigenvalues();
+        // A root would make much of the rounding in what should be zero.
+        let floor = squares.max() * f64::EPSILON;
+        let roots: f64 = squares.iter().filter(|&&square| square > floor).map(|s| s.sqrt()).sum();
+        let traces = factor.norm_squared() + other_factor.norm_squared();
+        Ok(((mean - other_mean).norm_squared() + traces - 2.0 * roots).max(0.0))
     }
 
     /// The squared maximum mean discrepancy under the kernel (x·y / width + 1)³ (Bińkowski and
@@ -92,43 +99,61 @@ impl Features {
     pub fn kid(&self, other: &Self) -> Result<f64> {
         self.check_width(other)?;
         let pairs = self.count() as f64 * other.count() as f64;
-        let between = kernel_sum(self.rows.as_ref(), other.rows.as_ref()) / pairs;
+        let between = kernel_sum(&self.vectors, &other.vectors) / pairs;
         Ok(self.cohesion() + other.cohesion() - 2.0 * between)
     }
 
     fn check_width(&self, other: &Self) -> Result<()> {
-        ensure(self.rows.ncols() == other.rows.ncols(), "features", "from one network")
+        ensure(self.vectors.nrows() == other.vectors.nrows(), "features", "from one network")
     }
 
-    /// The mean, and a matrix A for which A'A is the covariance. It has no more rows than columns.
-    fn gaussian(&self) -> (Vec<f64>, Mat<f64>) {
-        let (count, width) = self.rows.shape();
-        let mean: Vec<f64> = self.rows.col_iter().map(|c| c.sum() / count as f64).collect();
+    /// The mean, and a matrix A for which AA' is the covariance. It has no more columns than rows.
+    fn gaussian(&self) -> (DVector<f64>, DMatrix<f64>) {
+        let ((width, count), mean) = (self.vectors.shape(), self.vectors.column_mean());
         let scale = ((count - 1) as f64).sqrt().recip();
-        let factor = Mat::from_fn(count, width, |i, j| (self.rows[(i, j)] - mean[j]) * scale);
-        (mean, if count > width { factor.qr().thin_R().to_owned() } else { factor })
+        let factor =
+            DMatrix::from_fn(width, count, |i, j| (self.vectors[(i, j)] - mean[i]) * scale);
+        (mean, if count > width { cholesky(&factor * factor.transpose()) } else { factor })
     }
 
     fn cohesion(&self) -> f64 {
         *self.cohesion.get_or_init(|| {
-            let (rows, count) = (self.rows.as_ref(), self.count() as f64);
-            let own = rows.row_iter().map(|row| kernel(row.squared_norm_l2(), rows.ncols()));
-            (kernel_sum(rows, rows) - own.sum::<f64>()) / (count * (count - 1.0))
+            let (vectors, count) = (&self.vectors, self.count() as f64);
+            let own = vectors.column_iter().map(|own| kernel(own.norm_squared(), vectors.nrows()));
+            (kernel_sum(vectors, vectors) - own.sum::<f64>()) / (count * (count - 1.0))
         })
     }
+}
+
+/// A factor of a covariance, which pivoting lets be singular: some features are always zero.
+fn cholesky(covariance: DMatrix<f64>) -> DMatrix<f64> {
+    let (width, mut variances) = (covariance.nrows(), covariance.diagonal());
+    let floor = variances.max() * f64::EPSILON * width as f64;
+    let mut factor = DMatrix::<f64>::zeros(width, width);
+    for done in 0..width {
+        let (pivot, variance) = variances.argmax();
+        if variance <= floor {
+            break;
+        }
+        let known = factor.columns(0, done);
+        let column =
+            (covariance.column(pivot) - known * known.row(pivot).transpose()) / variance.sqrt();
+        variances -= column.component_mul(&column);
+        factor.set_column(done, &column);
+    }
+    factor
 }
 
 fn kernel(product: f64, width: usize) -> f64 {
     (product / width as f64 + 1.0).powi(3)
 }
 
-fn kernel_sum(left: MatRef<f64>, right: MatRef<f64>) -> f64 {
+fn kernel_sum(left: &DMatrix<f64>, right: &DMatrix<f64>) -> f64 {
     let block = |first| {
-        let products = left.subrows(first, BLOCK.min(left.nrows() - first)) * right.transpose();
-        let values = products.col_iter().flat_map(|column| column.iter());
-        values.map(|&product| kernel(product, left.ncols())).sum::<f64>()
+        let products = left.columns(first, BLOCK.min(left.ncols() - first)).transpose() * right;
+        products.iter().map(|&product| kernel(product, left.nrows())).sum::<f64>()
     };
-    (0..left.nrows()).step_by(BLOCK).map(block).sum()
+    (0..left.ncols()).step_by(BLOCK).map(block).sum()
 }
 
 #[cfg(test)]
@@ -182,6 +207,23 @@ mod tests {
             assert_near(set.fid(&set)?, 0.0);
             assert_near(set.fid(&Features::new(&shifted, 12)?)?, 12.0 * 0.25);
         }
+        Ok(())
+    }
+
+    #[test]
+    fn fid_is_unchanged_by_features_that_are_zero_or_repeated() -> Result<()> {
+        // Each feature twice, over the root of two, keeps all distances.
+        let padded = |seed| {
+            let pad = |&[x, y]: &[f32; 2]| [0.0, x, x, y, y].map(|value| value / 2.0_f32.sqrt());
+            Features::new(
+                &Vec::from_iter(random(40, 2, seed).as_chunks().0.iter().flat_map(pad)),
+                5,
+            )
+        };
+        let plain = |seed| Features::new(&random(40, 2, seed), 2);
+        assert_near(padded(1)?.fid(&padded(2)?)?, plain(1)?.fid(&plain(2)?)?);
+        let constant = Features::new(&[1.0; 12], 3)?;
+        assert_eq!(constant.fid(&constant)?, 0.0);
         Ok(())
     }
 

@@ -10,6 +10,7 @@ const THRESHOLD: f32 = 0.5;
 
 /// The scores of a set of layouts. A share of nothing is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct LayoutScores {
     /// The share of pixels held by at least one object.
     pub coverage: f64,

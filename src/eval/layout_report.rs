@@ -11,6 +11,7 @@ use crate::scene::{Graph, Layout, SoftLayout, Vocabulary};
 
 /// A layout model's scores, beside those of the true layouts.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct LayoutReport {
     /// The scenes scored.
     pub scenes: usize,

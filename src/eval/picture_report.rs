@@ -10,6 +10,7 @@ use crate::scene::{Graph, Vocabulary};
 
 /// The scores of pictures from graphs, beside those from the true layouts.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct PictureReport {
     /// Pictures of the raw layout model's first try.
     #[serde(flatten)]

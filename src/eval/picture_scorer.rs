@@ -22,6 +22,7 @@ const CHUNK: usize = 32;
 
 /// What pictures are compared with.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PictureSettings {
     /// The side at which photos are read, and to which pictures are brought.
     pub size: usize,
@@ -45,6 +46,7 @@ impl PictureSettings {
 
 /// The scores of one set of pictures.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct PictureScores {
     /// Against the scenes' photos.
     pub fid: f64,
@@ -58,6 +60,7 @@ pub struct PictureScores {
 
 /// What a score must be read with. Scores compare only where these are equal.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct References {
     /// The weights behind FID and KID.
     pub feature_weights: String,

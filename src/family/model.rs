@@ -68,6 +68,7 @@ pub(crate) fn ensure_gain(gain: f32) -> Result<()> {
 
 /// A trained network, with all that is needed to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Model<A> {
     /// Its shape.
     pub architecture: A,
@@ -151,6 +152,11 @@ impl<A: Stored> Model<A> {
 }
 
 impl<A> Model<A> {
+    /// A model of whose training nothing is known.
+    pub fn new(architecture: A, vocabulary: Vocabulary, arrays: BTreeMap<String, Array>) -> Self {
+        Self { architecture, vocabulary, class_counts: Vec::new(), held_out: None, arrays }
+    }
+
     /// The same classes and weights, under another architecture.
     pub fn with<B>(self, architecture: B) -> Model<B> {
         let Self { vocabulary, class_counts, held_out, arrays, .. } = self;

@@ -27,6 +27,7 @@
 
 mod adam;
 mod array;
+mod inputs;
 mod layers;
 mod runner;
 mod scope;
@@ -34,6 +35,9 @@ mod weights;
 
 pub use adam::{Adam, AdamSettings};
 pub use array::Array;
+#[doc(hidden)]
+pub use inputs::Batch;
+pub(crate) use inputs::{Inputs, words};
 pub(crate) use runner::Runner;
 pub use scope::{Init, Mode, Scope};
 pub use weights::Weights;

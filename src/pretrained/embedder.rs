@@ -2,11 +2,11 @@
 
 use image::RgbImage;
 
-use crate::autograd::{IndexPort, Tape, Tensor};
+use crate::autograd::{Tape, Tensor};
 use crate::error::{Result, ensure};
 use crate::family::color_words;
 use crate::gpu::Gpu;
-use crate::nn::{Mode, Runner, Scope, Weights};
+use crate::nn::{Batch, Inputs, Mode, Runner, Scope, Weights};
 
 const MOST_ROWS: usize = 16;
 /// With 64 channels, this many pixels are half of the least that a device can bind.
@@ -43,9 +43,11 @@ impl<const N: usize> Embedder<N> {
             let size = alike[0][0].dimensions();
             let runner = self.runner(size)?;
             for batch in alike.chunks(batch_size(size)) {
-                let words =
-                    |column: usize| batch.iter().flat_map(|row| color_words(row[column])).collect();
-                values.extend(runner.run(&std::array::from_fn::<_, N, _>(words))?.concat());
+                let words = |column: usize| -> Vec<u32> {
+                    batch.iter().flat_map(|row| color_words(row[column])).collect()
+                };
+                values
+                    .extend(runner.run(&Batch::numbered("pictures", (0..N).map(words)))?.concat());
             }
         }
         Ok(values)
@@ -57,18 +59,18 @@ impl<const N: usize> Embedder<N> {
             None => {
                 let tape = Tape::new();
                 let (inputs, output) = self.record(&tape, size);
-                (size, Runner::new(&self.gpu, inputs.into(), [output])?)
+                (size, Runner::new(&self.gpu, inputs, [output])?)
             }
         };
         Ok(&mut self.compiled.insert(compiled).1)
     }
 
-    fn record<'t>(&'t self, tape: &'t Tape, size: (u32, u32)) -> ([IndexPort; N], Tensor<'t>) {
+    fn record<'t>(&'t self, tape: &'t Tape, size: (u32, u32)) -> (Inputs, Tensor<'t>) {
         let rows = tape.rows(batch_size(size));
         let pictures = [(); N].map(|()| tape.indices(rows, size.1 as usize, size.0 as usize));
         let net = self.weights.scope(tape, Mode::Inference);
         let output = (self.network)(&net, pictures.map(|pictures| pictures.colors()));
-        (pictures.map(|pictures| pictures.port()), output)
+        (Inputs::numbered("pictures", pictures), output)
     }
 }
 

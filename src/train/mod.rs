@@ -18,16 +18,21 @@ pub(crate) mod step;
 mod team;
 mod trainer;
 
-pub use checkpoint::{Checkpoint, held_out_of, kind_of_run};
-pub use files::relocated;
-pub use recipe::{Recipe, Schedule, Settings, base_of_recipe};
-pub use run::{Progress, Run, Splits, Start};
+pub use checkpoint::Checkpoint;
+pub use recipe::{Recipe, Schedule, Settings};
+pub use run::{Run, Splits, Start, StepReport};
 pub use team::{Job, Team};
-pub use trainer::{Batch, Trainer};
+pub use trainer::Trainer;
+#[doc(hidden)]
+pub use {
+    checkpoint::{held_out_of, kind_of_run},
+    files::relocated,
+    recipe::base_of_recipe,
+};
 pub(crate) use {
     recipe::ensure_weights,
     review::{PREVIEW_SIDE, PREVIEWED_SCENES, REVIEWED_SCENES, review_layouts, review_renderer},
-    trainer::{Game, Networks, Term},
+    trainer::{Networks, Objective, Term},
 };
 
 pub use crate::eval::patch_distance;
@@ -36,3 +41,4 @@ pub use crate::models::recipes::{
     MultiScaleDiscriminator, PairDiscriminator, PatchDiscriminator, RendererLosses, RendererRecipe,
     SceneDiscriminator, SketchExamples, SketchLosses, SketchRecipe, SpadeLosses, SpadeRecipe,
 };
+pub use crate::nn::Batch;

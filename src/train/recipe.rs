@@ -8,13 +8,13 @@ use image::RgbImage;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::trainer::{Batch, Game, Networks};
+use super::trainer::{Networks, Objective};
 use crate::autograd::{Precision, Tape};
 use crate::data::{Augment, Dataset, Need, Options};
 use crate::error::{Error, Result, ensure};
 use crate::family::{Architecture, Model, NoiseKey, Progress};
 use crate::gpu::Gpu;
-use crate::nn::{Array, Mode, Weights};
+use crate::nn::{Array, Batch, Mode, Weights};
 use crate::scene::{Vocabulary, read_text};
 
 /// What one kind of model needs to be trained. The loop does the rest.
@@ -89,9 +89,13 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 
     /// Records the forward pass and the losses.
     #[doc(hidden)]
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t>;
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t>;
 
-    /// Draws a batch, whose arrays are in the order of the game's inputs.
+    /// Draws a batch, with an array for each of the objective's inputs.
     #[doc(hidden)]
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch>;
 
@@ -122,6 +126,7 @@ pub trait Recipe: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync
 /// How long and how fast to train.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Schedule {
     /// The number of steps.
     pub steps: usize,
@@ -182,6 +187,7 @@ impl Schedule {
 
 /// Everything that decides a run's result, apart from the data itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Settings<R> {
     /// How long and how fast to train.
     pub schedule: Schedule,

@@ -1,10 +1,10 @@
 //! A training step as it is recorded, and whether a device can hold it.
 
-use super::{Game, Networks, Recipe, Settings};
-use crate::autograd::{IndexPort, Options, Port, Shape, Tape};
+use super::{Networks, Objective, Recipe, Settings};
+use crate::autograd::{Options, Port, Shape, Tape};
 use crate::error::Error;
 use crate::gpu::{self, Gpu};
-use crate::nn::{Adam, AdamSettings, Mode, Weights};
+use crate::nn::{Adam, AdamSettings, Init, Inputs, Mode, Weights};
 
 /// Its pairs are the generator's, then the discriminator's.
 pub(crate) struct Step {
@@ -12,7 +12,7 @@ pub(crate) struct Step {
     /// A step of several batches runs `tape` for each, and then this.
     pub update_tape: Option<Tape>,
     pub adams: [Adam; 2],
-    pub inputs: Vec<IndexPort>,
+    pub inputs: Inputs,
     pub losses: Vec<(&'static str, Port)>,
     /// They are on the tape that has the update.
     pub rate_ports: [Port; 2],
@@ -33,8 +33,12 @@ impl Step {
         let generator =
             if schedule.fixed_statistics { generator.with_fixed_statistics() } else { generator };
         let [frozen, initial] = fixed.each_ref().map(|fixed| fixed.scope(&tape, Mode::Inference));
-        let Game { inputs, mut losses } =
+        let Objective { inputs, mut losses } =
             R::record(settings, &Networks { generator, discriminator, frozen, initial }, classes);
+        if losses[1].is_empty() {
+            // An optimiser needs something to step, even where there is no discriminator.
+            nets[1].parameter("idle", Shape::scalar(), Init::Zero);
+        }
         losses.iter_mut().for_each(|terms| terms.retain(|&(_, weight, _)| weight > 0.0));
 
         let mut adams = [0, 1].map(|side| {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::step::{Step, advise_on_batch};
 use super::{Recipe, Settings, Team};
-use crate::autograd::{IndexPort, Options, Port, Tensor};
+use crate::autograd::{Options, Port, Tensor};
 use crate::error::Result;
 use crate::gpu::{self, Gpu, Program};
-use crate::nn::{Adam, Array, Scope, Weights};
+use crate::nn::{Adam, Array, Batch, Inputs, Scope, Weights};
 
 /// The two sides, and two networks that neither changes.
 pub struct Networks<'t> {
@@ -24,19 +24,10 @@ pub struct Networks<'t> {
 pub(crate) type Term<'t> = (&'static str, f32, Tensor<'t>);
 
 /// What a recipe records.
-pub struct Game<'t> {
-    pub(crate) inputs: Vec<IndexPort>,
+pub struct Objective<'t> {
+    pub(crate) inputs: Inputs,
     /// The generator's loss, then the discriminator's.
     pub(crate) losses: [Vec<Term<'t>>; 2],
-}
-
-/// The data of one step, ready to upload.
-pub struct Batch(pub(crate) Vec<Vec<u32>>);
-
-impl Batch {
-    pub(crate) fn arrays(&self) -> &[Vec<u32>] {
-        &self.0
-    }
 }
 
 /// A generator and its discriminator, with the program that trains both.
@@ -46,7 +37,7 @@ impl Batch {
 pub struct Trainer<R> {
     settings: Settings<R>,
     program: Program,
-    inputs: Vec<IndexPort>,
+    inputs: Inputs,
     losses: Vec<(&'static str, Port)>,
     sides: Vec<Side>,
     /// Empty, unless the recipe consults it.
@@ -171,7 +162,7 @@ impl<R: Recipe> Trainer<R> {
     /// [batches](Settings::nth_batch), and the last changes the weights.
     pub fn step(&mut self, step: usize, batch: &Batch) -> Result<()> {
         let schedule = &self.settings.schedule;
-        self.program.feed(&self.inputs, &batch.0)?;
+        self.inputs.feed(&mut self.program, batch)?;
         let last_program = match &mut self.split {
             None => &mut self.program,
             Some(split) => {

@@ -1,12 +1,12 @@
 //! Weights on disk: our own files, safetensors and PyTorch's checkpoints.
 
 mod convert;
-#[cfg(feature = "train")]
-mod defaultdict;
 mod file;
 mod floats;
 #[cfg(feature = "train")]
 mod pytorch;
+#[cfg(feature = "train")]
+mod quirks;
 #[cfg(feature = "train")]
 mod state_dict;
 
@@ -19,8 +19,8 @@ pub use state_dict::read_state_dict;
 #[cfg(feature = "train")]
 pub(crate) use {
     convert::{channels_last, conv_layer, filter, take},
-    defaultdict::read_past,
     pytorch::Checkpoint,
+    quirks::read_past,
     state_dict::ensure_finite,
 };
 

@@ -68,8 +68,8 @@ fn the_data_sets_read_back_unchanged() {
             "{set}"
         );
 
-        let options =
-            Options { min_object_share: 0.0, min_objects: 1, val_share: 0.0, ..Options::default() };
+        let mut options = Options::default();
+        (options.min_object_share, options.min_objects, options.val_share) = (0.0, 1, 0.0);
         let scenes =
             Dataset::open(&desk.path(&format!("out/{set}")), "train", 128, &options).unwrap();
         assert_eq!(scenes.vocabulary(), &vocabulary);

@@ -54,7 +54,9 @@ fn splits() -> [Dataset; 2] {
 }
 
 fn settings(scenes: usize) -> PictureSettings {
-    PictureSettings { scenes, training_photos: 50, ..PictureSettings::new(SIZE) }
+    let mut settings = PictureSettings::new(SIZE);
+    (settings.scenes, settings.training_photos) = (scenes, 50);
+    settings
 }
 
 fn write_arrays(desk: &Desk, name: &str, arrays: BTreeMap<String, Array>) -> Pretrained {
@@ -85,7 +87,8 @@ fn write_alexnet(desk: &Desk, head: f32) -> [Pretrained; 2] {
 #[test]
 fn photos_close_the_whole_gap_and_their_features_are_computed_once() -> Result<()> {
     let (desk, [data, training], count) = (Desk::new(), splits(), Cell::new(0));
-    let settings = PictureSettings { cache: Some(desk.path("features")), ..settings(40) };
+    let mut settings = settings(40);
+    settings.cache = Some(desk.path("features"));
     let photo = |scene| Ok(data.picture(data.picture_of_scene(scene).unwrap(), SIZE)?.photo);
     let photos = (0..40).map(photo).collect::<Result<Vec<_>>>()?;
     let run = |pictures: &[RgbImage]| -> Result<_> {

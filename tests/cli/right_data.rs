@@ -78,7 +78,8 @@ fn no_trained_image_becomes_val_when_the_data_grows_or_shrinks() {
     let names = |data: &Dataset| -> BTreeSet<String> {
         (0..data.len()).map(|index| data.name(index).unwrap().into()).collect()
     };
-    let first = Options { val_share: 0.2, ..Options::default() };
+    let mut first = Options::default();
+    first.val_share = 0.2;
     let (trained, held_out) = (open("train", &first), names(&open("val", &first)));
     let later = Options::default().holding_out(trained.held_out().unwrap());
 

@@ -1,8 +1,6 @@
 //! `sceneloom train`: that it learns, and what it writes.
 
-use protobuf::Message;
 use sceneloom::models::{LayoutArchitecture, Model, RendererModel};
-use tensorboard_proto::event::{Event, SessionLog_SessionStatus};
 
 use crate::desk::{Desk, TRAIN_LAYOUT, TRAIN_RENDERER, mean_color};
 use crate::resume::with_stripes;
@@ -70,12 +68,12 @@ fn the_best_model_stays_until_a_better_comes_even_across_a_resume() {
     assert_eq!(desk.json("run/best.json")["step"], 3);
 }
 
-/// The events in a TensorBoard file, each of which lies between its length and checksums.
-fn events(mut bytes: &[u8]) -> Vec<Event> {
+/// The events in a TensorBoard file, after their times. Each lies between its length and checksums.
+fn events(mut bytes: &[u8]) -> Vec<Vec<u8>> {
     let mut events = Vec::new();
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let (event, rest) = rest[4..].split_at(u64::from_le_bytes(*length) as usize);
-        events.push(Event::parse_from_bytes(event).unwrap());
+        events.push(event[9..].into());
         bytes = &rest[4..];
     }
     events
@@ -89,15 +87,16 @@ fn tensorboard_gets_the_metrics_and_is_told_where_a_run_resumed() {
     let logged = desk.curve("run", "color");
     assert_eq!(logged.len(), 2);
     for (file, (first_step, (step, color))) in [1, 3].into_iter().zip(logged).enumerate() {
-        let events = events(&desk.read(&format!("run/events.out.tfevents.{file:06}")));
-        assert_eq!(events[0].get_file_version(), "brain.Event:2");
-        let restart = (events[1].get_session_log().status, events[1].step);
-        assert_eq!(restart, (SessionLog_SessionStatus::START, first_step));
-        let points = events.iter().flat_map(|event| {
-            let values = event.get_summary().value.iter().filter(|v| v.tag == "training/color");
-            values.map(|value| (event.step as u64, value.get_simple_value()))
-        });
-        assert_eq!(points.collect::<Vec<_>>(), [(step, color as f32)]);
+        let bytes = desk.read(&format!("run/events.out.tfevents.{file:06}"));
+        // The first record's length, with the checksum that TensorBoard requires of it.
+        assert_eq!(bytes[..12], [26, 0, 0, 0, 0, 0, 0, 0, 18, 155, 216, 45]);
+        let (events, at) =
+            (events(&bytes), |step: u64, rest: &[u8]| [&[0x10, step as u8], rest].concat());
+        let start = [at(first_step, b"\x1a\x0dbrain.Event:2"), at(first_step, b"\x3a\x02\x08\x01")];
+        assert_eq!(events[..2], start);
+        let point = [b"\x0a\x0etraining/color\x15", &(color as f32).to_le_bytes()[..]].concat();
+        assert!(events[2].starts_with(&at(step, b"\x2a")));
+        assert!(events[2].windows(point.len()).any(|bytes| bytes == point));
     }
 }
 

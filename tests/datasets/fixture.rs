@@ -25,8 +25,8 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn empty() -> Self {
-        let options =
-            Options { min_objects: 1, max_void: 1.0, val_share: 0.0, ..Options::default() };
+        let mut options = Options::default();
+        (options.min_objects, options.max_void, options.val_share) = (1, 1.0, 0.0);
         Self { folder: TempDir::new().unwrap(), options }
     }
 

@@ -1,4 +1,4 @@
-"""Training a layout model, as in src/train/layout.rs."""
+"""Training a layout model, as in src/models/color/recipe.rs."""
 
 import torch
 import torch.nn.functional as F

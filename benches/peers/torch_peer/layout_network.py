@@ -1,4 +1,4 @@
-"""COLoR's generator, as in src/models/layout_network.rs."""
+"""COLoR's generator, as in src/models/color/network.rs."""
 
 import torch
 import torch.nn.functional as F

@@ -1,4 +1,4 @@
-"""Training a renderer, as in src/train/renderer.rs."""
+"""Training a renderer, as in src/models/small_renderer/recipe.rs."""
 
 import torch
 import torch.nn.functional as F

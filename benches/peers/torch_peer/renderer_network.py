@@ -1,4 +1,4 @@
-"""The small renderer, as in src/models/renderer_network.rs."""
+"""The small renderer, as in src/models/small_renderer/network.rs."""
 
 import torch
 import torch.nn.functional as F

@@ -63,30 +63,24 @@ pub struct DataOptions {
 impl DataOptions {
     /// `base` with what the command line changes, and with the user's cache unless that is refused.
     pub fn apply(&self, base: Options) -> Options {
-        let base = self.legend.apply(base);
+        let mut base = self.legend.apply(base);
         let users_cache = || Some(dirs::cache_dir()?.join("sceneloom").join("scenes"));
-        Options {
-            format: self.format.or(base.format),
-            min_object_share: self.min_object_share.unwrap_or(base.min_object_share),
-            min_thing_share: self.min_thing_share.or(base.min_thing_share),
-            min_objects: self.min_objects.unwrap_or(base.min_objects),
-            max_objects: self.max_objects.unwrap_or(base.max_objects),
-            max_void: self.max_void.unwrap_or(base.max_void),
-            only_classes: self.only_classes.clone().unwrap_or(base.only_classes),
-            keep_other: self.keep_other || base.keep_other,
-            keep_without_stuff: self.keep_without_stuff || base.keep_without_stuff,
-            image_list: self.image_list.clone().or(base.image_list),
-            class_file: self.class_file.clone().or(base.class_file),
-            val_share: self.val_share.unwrap_or(base.val_share),
-            split_seed: self.split_seed.unwrap_or(base.split_seed),
-            cache: self
-                .cache
-                .clone()
-                .or(base.cache)
-                .or_else(users_cache)
-                .filter(|_| !self.no_cache),
-            ..base
-        }
+        base.format = self.format.or(base.format);
+        base.min_object_share = self.min_object_share.unwrap_or(base.min_object_share);
+        base.min_thing_share = self.min_thing_share.or(base.min_thing_share);
+        base.min_objects = self.min_objects.unwrap_or(base.min_objects);
+        base.max_objects = self.max_objects.unwrap_or(base.max_objects);
+        base.max_void = self.max_void.unwrap_or(base.max_void);
+        base.only_classes = self.only_classes.clone().unwrap_or(base.only_classes);
+        base.keep_other = self.keep_other || base.keep_other;
+        base.keep_without_stuff = self.keep_without_stuff || base.keep_without_stuff;
+        base.image_list = self.image_list.clone().or(base.image_list);
+        base.class_file = self.class_file.clone().or(base.class_file);
+        base.val_share = self.val_share.unwrap_or(base.val_share);
+        base.split_seed = self.split_seed.unwrap_or(base.split_seed);
+        base.cache =
+            self.cache.clone().or(base.cache).or_else(users_cache).filter(|_| !self.no_cache);
+        base
     }
 
     /// Whether the command line says which images to hold out.
@@ -108,12 +102,10 @@ pub struct LegendOptions {
 
 impl LegendOptions {
     /// `base` with what the command line changes.
-    pub fn apply(&self, base: Options) -> Options {
-        Options {
-            id_offset: self.id_offset.or(base.id_offset),
-            void_value: self.void_value.or(base.void_value),
-            ..base
-        }
+    pub fn apply(&self, mut base: Options) -> Options {
+        base.id_offset = self.id_offset.or(base.id_offset);
+        base.void_value = self.void_value.or(base.void_value);
+        base
     }
 }
 
@@ -134,13 +126,11 @@ pub struct AugmentOptions {
 
 impl AugmentOptions {
     /// `base` with what the command line changes.
-    pub fn apply(&self, base: Augment) -> Augment {
-        Augment {
-            flip: self.flip.unwrap_or(base.flip),
-            min_crop: self.min_crop.unwrap_or(base.min_crop),
-            fill_void: self.fill_void.unwrap_or(base.fill_void),
-            ..base
-        }
+    pub fn apply(&self, mut base: Augment) -> Augment {
+        base.flip = self.flip.unwrap_or(base.flip);
+        base.min_crop = self.min_crop.unwrap_or(base.min_crop);
+        base.fill_void = self.fill_void.unwrap_or(base.fill_void);
+        base
     }
 }
 

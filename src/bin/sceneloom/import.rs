@@ -65,22 +65,21 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         Network::Spade => {
             let known = SpadeOptions::recorded(&record)?;
             known.iter().for_each(|_| say!("SPADE's options are from {}", record.display()));
-            let known = known.unwrap_or_default();
-            let options = SpadeOptions {
-                classes,
-                unlabeled: known.unlabeled && !no_unlabeled,
-                edges: known.edges && !no_edges,
-                upsampling: upsampling.or(known.upsampling),
-                size: size.unwrap_or(known.size),
-            };
+            let mut options = known.unwrap_or_default();
+            options.classes = classes;
+            options.unlabeled &= !no_unlabeled;
+            options.edges &= !no_edges;
+            options.upsampling = upsampling.or(options.upsampling);
+            options.size = size.unwrap_or(options.size);
             let mut model = import_spade(&checkpoint, &options)?;
             encoder.iter().try_for_each(|path| model.import_encoder(path))?;
             summarized(&format!("a SPADE generator of ngf {}", model.architecture.ngf), &model)?
         }
-        Network::Sg2im => summarized(
-            "an SG2Im model",
-            &import_sg2im(&checkpoint, &Sg2imOptions { classes, size })?,
-        )?,
+        Network::Sg2im => {
+            let mut options = Sg2imOptions::default();
+            (options.classes, options.size) = (classes, size);
+            summarized("an SG2Im model", &import_sg2im(&checkpoint, &options)?)?
+        }
         Network::Metric(name) => {
             ensure!(classes.is_none() && size.is_none(), "--classes and --size are not for {name}");
             let file = import_weights(&checkpoint)?;

@@ -10,7 +10,7 @@ use image::RgbImage;
 
 use super::augment::Window;
 use super::cache::Cache;
-use super::collect::{Contents, Progress, collect};
+use super::collect::{Contents, ImagesRead, collect};
 use super::folder::Folder;
 use super::formats::Source;
 use super::image_list::unmatched_in_list;
@@ -70,7 +70,7 @@ impl Dataset {
         size: usize,
         options: &Options,
         need: Need,
-        progress: Progress,
+        progress: ImagesRead,
     ) -> Result<Self> {
         options.validate()?;
         let size = stored_size(size)?;

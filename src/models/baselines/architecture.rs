@@ -26,6 +26,7 @@ pub enum Baseline {
 /// The shape of a baseline's generator. SG2Im ignores the settings that name Grid2Im.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct BaselineArchitecture {
     /// Which model it is.
     pub kind: Baseline,

@@ -14,6 +14,7 @@ use crate::nn::Scope;
 /// The shapes of the discriminators that train a baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct BaselineDiscriminators {
     /// The channels of each halving in SG2Im's judge of pictures.
     pub image_widths: Vec<usize>,

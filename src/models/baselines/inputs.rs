@@ -3,10 +3,11 @@
 //! A scene's *members* are its objects and then its dummy, which stands for the whole picture.
 //! After the graph network, every tensor has one row for each member of each scene.
 
-use crate::autograd::{Groups, IndexPort, Indices, Tape, Tensor};
+use crate::autograd::{Groups, Indices, Tape, Tensor};
 use crate::family::NoiseKey;
 use crate::gpu::Extent;
 use crate::models::shared::graph_batch::{Capacity, GraphBatch, GraphInputs, Pairing};
+use crate::nn::{Batch, Inputs};
 use crate::scene::{Graph, Region};
 
 /// Roughly where an object is to be, which Grid2Im can be told. All are shares of the picture.
@@ -79,14 +80,19 @@ impl<'t> SceneInputs<'t> {
         self.nodes.shape().rows
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> Vec<IndexPort> {
-        let own = [self.attributes, self.nodes, self.classes, self.one_hot];
-        own.map(Indices::port).into_iter().chain(self.graph.ports()).collect()
+    pub fn ports(&self) -> Inputs {
+        let Self { attributes, nodes, classes, one_hot, .. } = *self;
+        let own = [
+            ("attributes", attributes),
+            ("nodes", nodes),
+            ("classes", classes),
+            ("one_hot", one_hot),
+        ];
+        Inputs::new(own).and(self.graph.ports())
     }
 
     /// The graphs must be valid for a vocabulary of `class_count`.
-    pub fn arrays(scenes: &[Scene], class_count: usize) -> Vec<Vec<u32>> {
+    pub fn arrays(scenes: &[Scene], class_count: usize) -> Batch {
         let graphs: Vec<_> = scenes.iter().map(|scene| (scene.graph, scene.key)).collect();
         let batch = GraphBatch::new(&graphs, class_count, Pairing::default());
 
@@ -111,7 +117,13 @@ impl<'t> SceneInputs<'t> {
         }
         let classes = nodes.iter().map(|&node| batch.node_classes[node]).collect();
         let nodes = nodes.into_iter().map(|node| node as u32).collect();
-        [attributes, nodes, classes, one_hot].into_iter().chain(batch.into_arrays()).collect()
+        let own = [
+            ("attributes", attributes),
+            ("nodes", nodes),
+            ("classes", classes),
+            ("one_hot", one_hot),
+        ];
+        Batch::new(own).and(batch.into_arrays())
     }
 }
 
@@ -135,18 +147,20 @@ impl<'t> Canvas<'t> {
         planes.compose(vectors, self.scenes, self.keys.shape().rows)
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> Vec<IndexPort> {
-        vec![self.scenes.0.port(), self.keys.port()]
+    pub fn ports(&self) -> Inputs {
+        Inputs::new([("groups", self.scenes.0), ("keys", self.keys)])
     }
 
-    pub fn arrays(scenes: &[Scene]) -> Vec<Vec<u32>> {
+    pub fn arrays(scenes: &[Scene]) -> Batch {
         let mut groups = Vec::new();
         for scene in scenes {
             let members = scene.graph.objects.len() + 1;
             groups.extend([groups.len() as u32 / 2, members as u32].repeat(members));
         }
-        vec![groups, scenes.iter().flat_map(|scene| scene.key.words()).collect()]
+        Batch::new([
+            ("groups", groups),
+            ("keys", scenes.iter().flat_map(|scene| scene.key.words()).collect()),
+        ])
     }
 }
 
@@ -160,16 +174,20 @@ mod tests {
         let corner = [Placement { center: [0.9, -3.0], area: 0.1 }];
         let scenes = [(&graphs[0], None), (&graphs[1], Some(&corner[..]))]
             .map(|(graph, placements)| Scene { graph, key: NoiseKey::new(0), placements });
-        let arrays = SceneInputs::arrays(&scenes, 3);
+        let batch = SceneInputs::arrays(&scenes, 3).and(Canvas::arrays(&scenes));
+        let array = |name| batch.get(name).unwrap().as_slice();
         let set = |words: &[u32], width: usize| -> Vec<_> {
             (0..words.len())
                 .filter(|&at| words[at] != 0)
                 .map(|at| (at / width, at % width))
                 .collect()
         };
-        assert_eq!(set(&arrays[0], ATTRIBUTES), [(2, 1), (2, 10 + 4), (4, 9), (4, 10 + 12)]);
-        assert_eq!(arrays[1..3], [[0, 1, 3, 2, 4], [2, 0, 3, 1, 3]]);
-        assert_eq!(set(&arrays[3], 4), [(0, 2), (1, 0), (2, 3), (3, 1), (4, 3)]);
-        assert_eq!(Canvas::arrays(&scenes)[0], [0, 3, 0, 3, 0, 3, 3, 2, 3, 2]);
+        assert_eq!(
+            set(array("attributes"), ATTRIBUTES),
+            [(2, 1), (2, 10 + 4), (4, 9), (4, 10 + 12)]
+        );
+        assert_eq!(["nodes", "classes"].map(array), [[0, 1, 3, 2, 4], [2, 0, 3, 1, 3]]);
+        assert_eq!(set(array("one_hot"), 4), [(0, 2), (1, 0), (2, 3), (3, 1), (4, 3)]);
+        assert_eq!(array("groups"), [0, 3, 0, 3, 0, 3, 3, 2, 3, 2]);
     }
 }

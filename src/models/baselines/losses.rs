@@ -23,6 +23,7 @@ use crate::train::{Networks, ensure_weights};
 /// The weights of a baseline's losses. Zero leaves one out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct BaselineLosses {
     /// The squared error of the boxes.
     pub boxes: f32,
@@ -108,7 +109,7 @@ impl<'t> Step<'_, 't> {
             self.mask_game([masks, objects.masks()]),
         ];
         [0, 1].map(|side| {
-            let terms = games.iter().flat_map(|game| &game[side]);
+            let terms = games.iter().flat_map(|objective| &objective[side]);
             terms.filter_map(|&(name, weight, loss)| Some((name, weight, loss?))).collect()
         })
     }

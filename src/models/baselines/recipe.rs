@@ -25,11 +25,12 @@ use crate::models::shared::graph_batch::Capacity;
 use crate::nn::Array;
 use crate::pretrained::vgg::Vgg;
 use crate::train::{
-    Batch, Game, Networks, PREVIEW_SIDE, PREVIEWED_SCENES, REVIEWED_SCENES, Recipe, Settings,
+    Batch, Networks, Objective, PREVIEW_SIDE, PREVIEWED_SCENES, REVIEWED_SCENES, Recipe, Settings,
 };
 
 /// The networks and losses that train SG2Im or Grid2Im.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct BaselineRecipe {
     /// The network to train.
     pub generator: BaselineArchitecture,
@@ -44,6 +45,7 @@ pub struct BaselineRecipe {
 /// How Grid2Im learns to do with and without [placements](Placement).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Attributes {
     /// The share of the batches that have none.
     pub dropout: f64,
@@ -89,7 +91,11 @@ impl Recipe for BaselineRecipe {
         (self.losses.perceptual > 0.0).then(|| Vgg::PERCEPTUAL.substitution(&self.losses.vgg))?
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let (recipe, tape) = (&settings.recipe, networks.generator.tape());
         let BaselineArchitecture { size, mask_size, .. } = recipe.generator;
         let graphs = settings.schedule.batch;
@@ -97,8 +103,8 @@ impl Recipe for BaselineRecipe {
         let scenes = SceneInputs::new(tape, Capacity { graphs, objects, edges: objects }, classes);
         let canvas = Canvas::new(tape, scenes.rows(), graphs);
         let truth = Truth::new(tape, scenes.rows(), graphs, size, mask_size);
-        let inputs = [scenes.ports(), canvas.ports(), truth.ports()].concat();
-        Game { inputs, losses: Step { recipe, networks, scenes, canvas, truth }.losses() }
+        let inputs = scenes.ports().and(canvas.ports()).and(truth.ports());
+        Objective { inputs, losses: Step { recipe, networks, scenes, canvas, truth }.losses() }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
@@ -119,12 +125,10 @@ impl Recipe for BaselineRecipe {
             placements: is_placed.then_some(placements),
         });
         let scenes: Vec<_> = scenes.collect();
-        let arrays = [
-            SceneInputs::arrays(&scenes, data.vocabulary().len()),
-            Canvas::arrays(&scenes),
-            Truth::arrays(&pictures, mask_size, &mut rng),
-        ];
-        Ok(Batch(arrays.into_iter().flatten().collect()))
+        let truth = Truth::arrays(&pictures, mask_size, &mut rng);
+        Ok(SceneInputs::arrays(&scenes, data.vocabulary().len())
+            .and(Canvas::arrays(&scenes))
+            .and(truth))
     }
 
     fn review(

@@ -6,6 +6,7 @@ use crate::scene::{Layout, SoftLayout};
 
 /// All that a baseline makes of one graph.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct BaselineSample {
     /// The left, top, right and bottom of each object and then of the dummy, as shares of the side.
     /// Nothing keeps them within the picture, or in that order.

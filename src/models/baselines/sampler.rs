@@ -1,6 +1,5 @@
 //! Running a baseline.
 
-use bytemuck::cast_slice;
 use image::Rgb32FImage;
 
 use super::inputs::{Canvas, Scene, SceneInputs};
@@ -11,7 +10,7 @@ use crate::error::{Result, ensure};
 use crate::family::{Architecture, DrawLayouts, Family, NoiseKey, Sample};
 use crate::gpu::Gpu;
 use crate::models::shared::graph_batch::Capacity;
-use crate::nn::{Mode, Runner, Weights};
+use crate::nn::{Mode, Runner, Weights, words};
 use crate::scene::{Graph, SoftLayout, Vocabulary};
 
 const CAPACITY: Capacity =
@@ -52,7 +51,7 @@ impl BaselineSampler {
         let colors = architecture.pictures(&net, layouts, &canvas);
 
         let arranger = Runner::new(gpu, scene.ports(), arranged)?;
-        let inputs = [vec![planes.port(), vectors.port()], canvas.ports()].concat();
+        let inputs = canvas.ports().with("planes", planes).with("vectors", vectors);
         let painter = Runner::new(gpu, inputs, [colors])?;
         Ok(Self { architecture, vocabulary, arranger, painter })
     }
@@ -108,8 +107,8 @@ impl BaselineSampler {
         if self.architecture.kind == Baseline::Grid2im {
             separate(&mut members);
         }
-        let floats = [members.values, vectors].map(|values| cast_slice(&values).to_vec());
-        let [colors] = self.painter.run(&[floats.into(), Canvas::arrays(&[scene])].concat())?;
+        let batch = Canvas::arrays(&[scene]).with("planes", words(&members.values));
+        let [colors] = self.painter.run(&batch.with("vectors", words(&vectors)))?;
 
         let (side, shares) = (self.size() as u32, colors.iter().map(|value| 0.5 * value + 0.5));
         Ok(BaselineSample {

@@ -3,9 +3,11 @@
 use rand::Rng;
 use rand::seq::IteratorRandom;
 
-use crate::autograd::{IndexPort, Indices, Shape, Tape, Tensor};
+use crate::autograd::{Indices, Shape, Tape, Tensor};
 use crate::data::Picture;
+use crate::family::color_words;
 use crate::gpu::Extent;
+use crate::nn::{Batch, Inputs};
 use crate::scene::{Layout, Region, nearest_samples};
 
 pub(super) struct Truth<'t> {
@@ -42,17 +44,21 @@ impl<'t> Truth<'t> {
         pictures.crop(self.boxes.floats(), self.photo_numbers, side)
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> Vec<IndexPort> {
-        let all = [self.photos, self.boxes, self.mask_labels, self.photo_numbers, self.lookalikes];
-        all.map(Indices::port).into()
+    pub fn ports(&self) -> Inputs {
+        Inputs::new([
+            ("photos", self.photos),
+            ("boxes", self.boxes),
+            ("masks", self.mask_labels),
+            ("photo_numbers", self.photo_numbers),
+            ("lookalikes", self.lookalikes),
+        ])
     }
 
-    pub fn arrays(pictures: &[Picture], mask_size: usize, rng: &mut impl Rng) -> Vec<Vec<u32>> {
+    pub fn arrays(pictures: &[Picture], mask_size: usize, rng: &mut impl Rng) -> Batch {
         let [mut photos, mut boxes, mut masks, mut numbers] = [const { Vec::new() }; 4];
         let mut classes = Vec::new();
         for (number, Picture { layout, photo }) in (0..).zip(pictures) {
-            photos.extend(photo.pixels().map(|p| u32::from_le_bytes([p[0], p[1], p[2], 0])));
+            photos.extend(color_words(photo));
             for (owner, region) in (1..).zip(regions(layout)) {
                 let corners = [region.left, region.top, region.right, region.bottom];
                 boxes.extend(corners.map(|at| (at as f32 / layout.size as f32).to_bits()));
@@ -72,7 +78,13 @@ impl<'t> Truth<'t> {
             let alike = others.clone().filter(|&other| classes[other] == classes[own]).choose(rng);
             alike.or_else(|| others.choose(rng)).unwrap_or(own) as u32
         });
-        vec![photos, boxes, masks, numbers, lookalikes.collect()]
+        Batch::new([
+            ("photos", photos),
+            ("boxes", boxes),
+            ("masks", masks),
+            ("photo_numbers", numbers),
+            ("lookalikes", lookalikes.collect()),
+        ])
     }
 }
 
@@ -95,8 +107,10 @@ mod tests {
                 photo: image::RgbImage::new(4, 4),
             },
         );
+        let batch = Truth::arrays(&pictures, 2, &mut NoiseKey::new(0).rng());
         let [_, boxes, masks, numbers, lookalikes] =
-            Truth::arrays(&pictures, 2, &mut NoiseKey::new(0).rng()).try_into().unwrap();
+            ["photos", "boxes", "masks", "photo_numbers", "lookalikes"]
+                .map(|name| batch.get(name).unwrap().clone());
         assert_eq!(boxes[4..12], [0.5, 0.25, 1.0, 0.75, 0.0, 0.0, 1.0, 1.0].map(f32::to_bits));
         assert_eq!(masks[..12], [1, 0, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1]);
         assert_eq!(numbers, [0, 0, 0, 1, 1]);

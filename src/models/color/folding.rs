@@ -72,7 +72,7 @@ mod tests {
             let mut program = tape.compile(&gpu, Precision::Full).unwrap();
             let batch =
                 GraphBatch::new(&[(&graph, NoiseKey::new(0))], vocabulary.len(), &architecture);
-            program.feed(&inputs.ports(), &batch.into_arrays()).unwrap();
+            inputs.ports().feed(&mut program, &batch.into_arrays()).unwrap();
             program.run().unwrap();
             (program.read(layouts).unwrap(), program.dispatches())
         };

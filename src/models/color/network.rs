@@ -17,6 +17,7 @@ use crate::nn::Scope;
 /// The shape of COLoR's generator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct LayoutArchitecture {
     /// The layout's side: a power of two from 32 to 256.
     pub size: usize,

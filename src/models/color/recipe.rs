@@ -12,10 +12,12 @@ use crate::family::{Model, NoiseKey};
 use crate::gpu::Gpu;
 use crate::models::shared::graph_batch::{Capacity, GraphBatch, GraphInputs};
 use crate::models::shared::training_graphs::{EdgeCounts, mask_arrays};
-use crate::train::{Batch, Game, Networks, Recipe, Settings, ensure_weights, review_layouts};
+use crate::nn::Inputs;
+use crate::train::{Batch, Networks, Objective, Recipe, Settings, ensure_weights, review_layouts};
 
 /// The networks and losses that train a layout model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct LayoutRecipe {
     /// The network to train.
     pub generator: LayoutArchitecture,
@@ -122,7 +124,11 @@ impl Recipe for LayoutRecipe {
         PairDiscriminator::migrate(name)
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let Self { discriminator, losses: weight, edges, .. } = &settings.recipe;
         let generator = &settings.recipe.trained();
         let (tape, size, graphs) =
@@ -170,10 +176,15 @@ impl Recipe for LayoutRecipe {
             ("judge_real_relation", weight.relation, on_real.relation.cross_entropy(relations)),
             ("judge_fake_relation", on_generated, fake_relation),
         ];
-        let own_inputs = [owners, selectors, pairs.object_classes, pairs.ends, relations];
-        let inputs =
-            own_inputs.map(|indices| indices.port()).into_iter().chain(graph.ports()).collect();
-        Game { inputs, losses: [generator_losses, discriminator_losses] }
+        let inputs = Inputs::new([
+            ("owners", owners),
+            ("selectors", selectors),
+            ("classes", pairs.object_classes),
+            ("ends", pairs.ends),
+            ("relations", relations),
+        ])
+        .and(graph.ports());
+        Objective { inputs, losses: [generator_losses, discriminator_losses] }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
@@ -188,15 +199,10 @@ impl Recipe for LayoutRecipe {
         let keyed: Vec<_> =
             scenes.iter().zip(0..).map(|((_, graph), index)| (graph, key.child(index))).collect();
         let batch = GraphBatch::new(&keyed, data.vocabulary().len(), generator);
-        let [owners, selectors] = mask_arrays(scenes.iter().map(|(layout, _)| layout));
-        let (classes, [ends, relations]) =
-            (batch.object_classes().to_vec(), batch.edges().map(<[u32]>::to_vec));
-        Ok(Batch(
-            [owners, selectors, classes, ends, relations]
-                .into_iter()
-                .chain(batch.into_arrays())
-                .collect(),
-        ))
+        let [ends, relations] = batch.edges();
+        let pairs = [("classes", batch.object_classes()), ("ends", ends), ("relations", relations)];
+        let truth = mask_arrays(scenes.iter().map(|(layout, _)| layout)).and(Batch::new(pairs));
+        Ok(truth.and(batch.into_arrays()))
     }
 
     fn review(
@@ -228,8 +234,8 @@ mod tests {
             let [generator, discriminator] = nets.clone();
             let [frozen, initial] = nets.clone();
             let networks = Networks { generator, discriminator, frozen, initial };
-            let game = LayoutRecipe::record(&settings, &networks, data.vocabulary().len());
-            for (net, terms) in nets.iter().zip(game.losses) {
+            let objective = LayoutRecipe::record(&settings, &networks, data.vocabulary().len());
+            for (net, terms) in nets.iter().zip(objective.losses) {
                 let loss = terms.iter().map(|term| term.2).reduce(|a, b| a + b).unwrap();
                 let rate = tape.input(loss.shape());
                 Adam::backward(net, loss, AdamSettings::default()).update(net, rate);
@@ -237,8 +243,9 @@ mod tests {
             assert_eq!(tape.plan(options).err().map(|error| error.to_string()), None, "{size}");
 
             let batch = settings.batch(&data, 0).unwrap();
-            assert_eq!(batch.arrays().len(), game.inputs.len());
-            for (array, port) in batch.arrays().iter().zip(game.inputs) {
+            assert_eq!(batch.iter().len(), objective.inputs.iter().len());
+            for (name, port) in objective.inputs.iter() {
+                let array = batch.get(name).unwrap();
                 assert!((1..=port.shape().values().capacity()).contains(&array.len()), "{size}");
             }
         }

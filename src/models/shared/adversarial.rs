@@ -31,7 +31,7 @@ pub(crate) fn distance<'t>(fake: &[Tensor<'t>], real: &[Tensor<'t>]) -> Option<T
 /// Both sides' losses, from the judgements of the real and the fake pictures. The `weights` are those
 /// of the adversarial loss and of feature matching, each score map counts for `share`, and `others`
 /// are the generator's further losses.
-pub(crate) fn adversarial_game<'t>(
+pub(crate) fn adversarial_losses<'t>(
     [real, fake]: &[Judgement<'t>; 2],
     weights: [f32; 2],
     share: f32,

@@ -5,8 +5,9 @@
 
 use rand::seq::IteratorRandom;
 
-use crate::autograd::{Groups, IndexPort, Indices, Tape};
+use crate::autograd::{Groups, Indices, Tape};
 use crate::family::NoiseKey;
+use crate::nn::{Batch, Inputs};
 use crate::scene::{Graph, Relation};
 
 /// The relation of a link to a dummy.
@@ -61,12 +62,16 @@ impl<'t> GraphInputs<'t> {
         }
     }
 
-    /// In the order of [`GraphBatch::into_arrays`].
-    pub fn ports(&self) -> Vec<IndexPort> {
-        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, .. } =
-            *self;
-        let fixed = [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes.0];
-        fixed.iter().chain(&self.partners).map(|indices| indices.port()).collect()
+    pub fn ports(&self) -> Inputs {
+        Inputs::new([
+            ("node_classes", self.node_classes),
+            ("node_keys", self.node_keys),
+            ("link_kinds", self.link_kinds),
+            ("link_ends", self.link_ends),
+            ("object_nodes", self.object_nodes),
+            ("scenes", self.scenes.0),
+        ])
+        .and(Inputs::numbered("partners", self.partners.clone()))
     }
 }
 
@@ -127,14 +132,16 @@ impl GraphBatch {
         [&self.link_ends[..2 * edges], &self.link_kinds[..edges]]
     }
 
-    pub fn into_arrays(self) -> Vec<Vec<u32>> {
-        let Self { node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes, partners } =
-            self;
-        let node_keys = node_keys.into_iter().flat_map(NoiseKey::words).collect();
-        [node_classes, node_keys, link_kinds, link_ends, object_nodes, scenes]
-            .into_iter()
-            .chain(partners)
-            .collect()
+    pub fn into_arrays(self) -> Batch {
+        Batch::new([
+            ("node_classes", self.node_classes),
+            ("node_keys", self.node_keys.into_iter().flat_map(NoiseKey::words).collect()),
+            ("link_kinds", self.link_kinds),
+            ("link_ends", self.link_ends),
+            ("object_nodes", self.object_nodes),
+            ("scenes", self.scenes),
+        ])
+        .and(Batch::numbered("partners", self.partners))
     }
 
     fn add_node(&mut self, class: usize, key: NoiseKey) {

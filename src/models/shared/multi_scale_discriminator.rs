@@ -13,6 +13,7 @@ use crate::nn::{Init, Scope};
 /// The shape of a multi-scale patch discriminator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct MultiScaleDiscriminator {
     /// The channels of the first layer. They double in each further one, up to eight times as many.
     pub width: usize,

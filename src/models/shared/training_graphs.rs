@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Options;
 use crate::error::{Result, ensure};
+use crate::nn::Batch;
 use crate::scene::{Graph, Layout};
 
 /// The range of edges per object. Each graph draws its own number; 1 is sg2im's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct EdgeCounts {
     /// The fewest.
     pub fewest: f32,
@@ -46,12 +48,12 @@ impl EdgeCounts {
     }
 }
 
-/// The maps and selectors from which [`masks`](crate::autograd::Indices::masks) makes each object's plane.
-pub(crate) fn mask_arrays<'a>(layouts: impl Iterator<Item = &'a Layout>) -> [Vec<u32>; 2] {
+/// The `owners` and `selectors` from which [`masks`](crate::autograd::Indices::masks) makes each object's plane.
+pub(crate) fn mask_arrays<'a>(layouts: impl Iterator<Item = &'a Layout>) -> Batch {
     let [mut owners, mut selectors] = [Vec::new(), Vec::new()];
     for (map, layout) in (0..).zip(layouts) {
         owners.extend(layout.owners.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
         selectors.extend((1..=layout.classes.len() as u32).flat_map(|owner| [map, owner]));
     }
-    [owners, selectors]
+    Batch::new([("owners", owners), ("selectors", selectors)])
 }

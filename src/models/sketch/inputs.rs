@@ -3,8 +3,9 @@
 use std::f32::consts::PI;
 
 use super::{Code, Sketch};
-use crate::autograd::{Groups, IndexPort, Indices, Tape};
+use crate::autograd::{Groups, Indices, Tape};
 use crate::models::shared::graph_batch::{Capacity, GraphBatch};
+use crate::nn::{Batch, Inputs, words};
 
 /// What the sketcher is told of an object, beside its class and relations. The first two let it
 /// learn from samples whose likes nobody asks it for, since they are off when it is used.
@@ -45,27 +46,27 @@ impl<'t> Objects<'t> {
     fn new(tape: &'t Tape, capacity: usize) -> Self {
         let rows = tape.rows(capacity);
         let [classes, scenes, partners, codes] =
-            [1, 2, 4, Sketch::VALUES].map(|words| tape.indices(rows, 1, words));
+            [1, 2, 4, Sketch::VALUES].map(|width| tape.indices(rows, 1, width));
         Self { classes, scenes: Groups(scenes), partners, codes }
     }
 
-    fn ports<const N: usize>(self, more: [Indices<'t>; N]) -> Vec<IndexPort> {
-        let own = [self.classes, self.scenes.0, self.partners, self.codes];
-        own.into_iter().chain(more).map(Indices::port).collect()
+    fn ports(self) -> Inputs {
+        let Self { classes, scenes, partners, codes } = self;
+        Inputs::new([
+            ("classes", classes),
+            ("scenes", scenes.0),
+            ("partners", partners),
+            ("codes", codes),
+        ])
     }
 
-    fn arrays<const N: usize>(
-        batch: &GraphBatch,
-        codes: &[Code],
-        more: [Vec<u32>; N],
-    ) -> Vec<Vec<u32>> {
-        let own = [
-            batch.object_classes(),
-            &batch.scenes,
-            &batch.partners[0],
-            bytemuck::cast_slice(codes.as_flattened()),
-        ];
-        own.into_iter().map(<[u32]>::to_vec).chain(more).collect()
+    fn arrays(batch: &GraphBatch, codes: &[Code]) -> Batch {
+        Batch::new([
+            ("classes", batch.object_classes()),
+            ("scenes", &batch.scenes),
+            ("partners", &batch.partners[0]),
+        ])
+        .with("codes", words(codes.as_flattened()))
     }
 }
 
@@ -89,15 +90,18 @@ impl<'t> SketcherInputs<'t> {
         }
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> Vec<IndexPort> {
-        self.objects.ports([self.hints, self.ends, self.relations])
+    pub fn ports(&self) -> Inputs {
+        let own = [("hints", self.hints), ("ends", self.ends), ("relations", self.relations)];
+        self.objects.ports().and(Inputs::new(own))
     }
 
-    pub fn arrays(batch: &GraphBatch, codes: &[Code], hints: &[Hints]) -> Vec<Vec<u32>> {
-        let hints = hints.iter().flat_map(|hints| hints.values()).map(f32::to_bits).collect();
-        let [ends, relations] = batch.edges().map(<[u32]>::to_vec);
-        Objects::arrays(batch, codes, [hints, ends, relations])
+    pub fn arrays(batch: &GraphBatch, codes: &[Code], hints: &[Hints]) -> Batch {
+        let hints: Vec<_> = hints.iter().flat_map(|hints| hints.values()).collect();
+        let [ends, relations] = batch.edges();
+        Objects::arrays(batch, codes)
+            .with("hints", words(&hints))
+            .with("ends", ends)
+            .with("relations", relations)
     }
 }
 
@@ -112,13 +116,12 @@ impl<'t> InkerInputs<'t> {
         Self { objects, keys: tape.indices(objects.classes.shape().rows, 1, 2) }
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> Vec<IndexPort> {
-        self.objects.ports([self.keys])
+    pub fn ports(&self) -> Inputs {
+        self.objects.ports().with("keys", self.keys)
     }
 
-    pub fn arrays(batch: &GraphBatch, codes: &[Code]) -> Vec<Vec<u32>> {
-        let keys = batch.object_keys().iter().flat_map(|key| key.words()).collect();
-        Objects::arrays(batch, codes, [keys])
+    pub fn arrays(batch: &GraphBatch, codes: &[Code]) -> Batch {
+        let keys: Vec<_> = batch.object_keys().iter().flat_map(|key| key.words()).collect();
+        Objects::arrays(batch, codes).with("keys", keys)
     }
 }

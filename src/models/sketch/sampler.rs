@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::guidance::guide;
-use super::tracer::Pen;
+use super::tracer::HostTracer;
 use super::{
     Code, FINAL_SHARPNESS, Hints, InkerInputs, Sketch, SketchArchitecture, SketcherInputs, noise,
 };
@@ -22,7 +22,7 @@ struct Sampler {
     architecture: SketchArchitecture,
     classes: usize,
     weights: Weights,
-    pen: Option<Pen>,
+    host: Option<HostTracer>,
     tiers: Tiers<Programs>,
 }
 
@@ -31,14 +31,18 @@ impl Family for SketchArchitecture {
 
     fn load(gpu: &Gpu, model: Model<Self>) -> Result<Box<dyn DrawLayouts>> {
         let Model { architecture, vocabulary, arrays, .. } = model;
-        let pen = architecture.tracer.as_ref().map(|tracer| Pen::new(tracer, &arrays, &vocabulary));
-        let (pen, weights, classes) = (pen.transpose()?, Weights::loaded(arrays), vocabulary.len());
+        let host = architecture
+            .tracer
+            .as_ref()
+            .map(|tracer| HostTracer::new(tracer, &arrays, &vocabulary));
+        let (host, weights, classes) =
+            (host.transpose()?, Weights::loaded(arrays), vocabulary.len());
         Ok(Box::new(Sampler {
             gpu: gpu.clone(),
             architecture,
             classes,
             weights,
-            pen,
+            host,
             tiers: Tiers::new(),
         }))
     }
@@ -46,15 +50,15 @@ impl Family for SketchArchitecture {
 
 impl DrawLayouts for Sampler {
     fn sample(&mut self, graphs: &[(&Graph, NoiseKey)]) -> Result<Vec<SoftLayout>> {
-        let Self { gpu, architecture, classes, weights, pen, tiers } = self;
+        let Self { gpu, architecture, classes, weights, host, tiers } = self;
         let build = |capacity| Programs::new(gpu, architecture, weights, *classes, capacity);
         let mut layouts = tiers.sample(graphs, architecture.size, build, |programs, batch| {
             programs.draw(batch, &GraphBatch::new(batch, *classes, Pairing::ALL))
         })?;
-        if let Some(pen) = pen {
+        if let Some(host) = host {
             layouts.par_iter_mut().zip(graphs).for_each(|(soft, (graph, key))| {
                 // The key's first children are its objects'.
-                *soft = (&pen.trace(&soft.harden(&graph.objects), key.child(u64::MAX))).into();
+                *soft = (&host.trace(&soft.harden(&graph.objects), key.child(u64::MAX))).into();
             });
         }
         Ok(layouts)

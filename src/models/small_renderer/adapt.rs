@@ -19,12 +19,13 @@ use crate::error::{Error, Result, ensure};
 use crate::eval::scene;
 use crate::family::{LayoutModel, LayoutSampler, NoiseKey, Progress};
 use crate::gpu::Gpu;
-use crate::models::shared::adversarial::{adversarial_game, photo_words};
+use crate::models::shared::adversarial::{adversarial_losses, photo_words};
 use crate::nn::Array;
-use crate::train::{Batch, Game, Networks, Recipe, Settings, ensure_weights, review_renderer};
+use crate::train::{Batch, Networks, Objective, Recipe, Settings, ensure_weights, review_renderer};
 
 /// What adapts a renderer. Its data must be [prepared](Recipe::prepare).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct AdaptRecipe {
     /// What it learns to paint.
     pub layouts: DrawnLayouts,
@@ -39,6 +40,7 @@ pub struct AdaptRecipe {
 /// Layouts that stand in for true ones: one for each scene, drawn from a random graph of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DrawnLayouts {
     /// The layout model: a bundled name or a file.
     pub model: PathBuf,
@@ -49,6 +51,7 @@ pub struct DrawnLayouts {
 /// The weights of the losses that adapt a renderer. Zero leaves one out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct AdaptLosses {
     /// The discriminator's scores, under a hinge.
     pub adversarial: f32,
@@ -132,16 +135,20 @@ impl Recipe for AdaptRecipe {
         vgg.map_or(Ok(BTreeMap::new()), |vgg| vgg.load(&self.losses.vgg))
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let Self { generator, discriminator, losses: weight, .. } = &settings.recipe;
         let (tape, batch) = (networks.generator.tape(), settings.schedule.batch);
         let [painted, truth] =
             [(); 2].map(|()| PictureInputs::new(tape, batch, classes, generator));
         let photos = tape.indices(batch, generator.size, generator.size);
 
-        let exposures = generator.exposures(&networks.generator, &painted);
-        let fake = exposures.tanh();
-        let before = generator.exposures(&networks.initial, &painted).tanh();
+        let logits = generator.logits(&networks.generator, &painted);
+        let fake = logits.tanh();
+        let before = generator.logits(&networks.initial, &painted).tanh();
         let vgg = vgg_for(discriminator, false);
         let judgements =
             [(photos.colors(), &truth), (fake, &painted)].map(|(pictures, layouts)| {
@@ -151,11 +158,11 @@ impl Recipe for AdaptRecipe {
 
         let others = [
             ("drift", weight.drift, Some(drift_loss(fake, before))),
-            ("burn", weight.burn, Some(burn_loss(exposures))),
+            ("burn", weight.burn, Some(burn_loss(logits))),
         ];
-        Game {
-            inputs: [painted.ports(), truth.ports(), vec![photos.port()]].concat(),
-            losses: adversarial_game(&judgements, [weight.adversarial, 0.0], 1.0, others),
+        Objective {
+            inputs: painted.ports().and(truth.ports().within("truth")).with("photos", photos),
+            losses: adversarial_losses(&judgements, [weight.adversarial, 0.0], 1.0, others),
         }
     }
 
@@ -171,10 +178,10 @@ impl Recipe for AdaptRecipe {
             pictures.push(picture);
         }
         let truth = pictures.iter().map(|picture| &picture.layout);
-        let mut arrays = layout_arrays(&painted, key, data, generator);
-        arrays.extend(layout_arrays(truth, key, data, generator));
-        arrays.push(photo_words(&pictures));
-        Ok(Batch(arrays))
+        let truth = layout_arrays(truth, key, data, generator).within("truth");
+        Ok(layout_arrays(&painted, key, data, generator)
+            .and(truth)
+            .with("photos", photo_words(&pictures)))
     }
 
     fn review(
@@ -205,8 +212,8 @@ mod tests {
         for (share, expected) in [(0.0, 0..=0), (0.5, 80..=120), (1.0, 200..=200)] {
             settings.recipe.layouts.share = share;
             let batch = settings.batch(&data, 0)?;
-            // Each side has its keys, then its tokens at 8, 16 and 32 pixels.
-            let [painted, truth] = [3, 7].map(|array| batch.arrays()[array].chunks(32 * 32));
+            let [painted, truth] =
+                ["tokens.2", "truth.tokens.2"].map(|name| batch.get(name).unwrap().chunks(32 * 32));
             let drawn: Vec<_> = painted.zip(truth).filter(|(a, b)| a != b).collect();
             assert!(expected.contains(&drawn.len()), "{} at {share}", drawn.len());
             let classes = |tokens: &[u32]| BTreeSet::from_iter(tokens.iter().map(|t| t / 2));

@@ -8,10 +8,10 @@ use crate::scene::Layout;
 /// Past this, `tanh` is within two levels of black or white, and passes back next to no gradient.
 const LARGEST_EXPOSURE: f32 = 2.5;
 
-/// The mean amount by which `exposures` overshoot black or white.
-pub(super) fn burn_loss(exposures: Tensor) -> Tensor {
-    let limit = exposures.tape().constant(Shape::vectors(1, 3), &[-LARGEST_EXPOSURE; 3]);
-    let overshoot = |sign: f32| (exposures * sign + limit).relu().linear_loss(Fake);
+/// The mean amount by which `logits` overshoot black or white.
+pub(super) fn burn_loss(logits: Tensor) -> Tensor {
+    let limit = logits.tape().constant(Shape::vectors(1, 3), &[-LARGEST_EXPOSURE; 3]);
+    let overshoot = |sign: f32| (logits * sign + limit).relu().linear_loss(Fake);
     overshoot(1.0) + overshoot(-1.0)
 }
 
@@ -64,8 +64,8 @@ mod tests {
     #[test]
     fn burning_is_the_mean_overshoot_on_either_side() {
         let tape = Tape::new();
-        let exposures = tape.constant(Shape::new(1, 1, 2, 3), &[0.0, 2.5, -2.0, 4.5, -3.5, 1.0]);
-        let loss = burn_loss(exposures).port();
+        let logits = tape.constant(Shape::new(1, 1, 2, 3), &[0.0, 2.5, -2.0, 4.5, -3.5, 1.0]);
+        let loss = burn_loss(logits).port();
         let mut program = tape.compile(&Gpu::new().unwrap(), Precision::Full).unwrap();
         program.run().unwrap();
         assert!((program.read(loss).unwrap()[0] - (2.0 + 1.0) / 6.0).abs() < 1e-6);

@@ -12,6 +12,7 @@ use crate::nn::Scope;
 /// The shape of the discriminator that trains a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PatchDiscriminator {
     /// The channels of each halving, down to 8x8. The last repeats as needed.
     pub widths: Vec<usize>,

@@ -1,9 +1,10 @@
 //! Layouts as the network's inputs: a map of tokens at each of its resolutions.
 
 use super::RendererArchitecture;
-use crate::autograd::{IndexPort, Indices, Tape};
+use crate::autograd::{Indices, Tape};
 use crate::family::NoiseKey;
 use crate::models::shared::tokens::push_tokens;
+use crate::nn::{Batch, Inputs};
 use crate::scene::Layout;
 
 pub(crate) struct PictureInputs<'t> {
@@ -27,9 +28,8 @@ impl<'t> PictureInputs<'t> {
         }
     }
 
-    /// In the order of [`picture_arrays`].
-    pub fn ports(&self) -> Vec<IndexPort> {
-        [&self.keys].into_iter().chain(&self.tokens).map(|indices| indices.port()).collect()
+    pub fn ports(&self) -> Inputs {
+        Inputs::new([("keys", self.keys)]).and(Inputs::numbered("tokens", self.tokens.clone()))
     }
 }
 
@@ -38,8 +38,8 @@ pub(crate) fn picture_arrays(
     layouts: &[(&Layout, NoiseKey)],
     classes: usize,
     architecture: &RendererArchitecture,
-) -> Vec<Vec<u32>> {
-    let keys = layouts.iter().flat_map(|(_, key)| key.words()).collect();
+) -> Batch {
+    let keys: Vec<_> = layouts.iter().flat_map(|(_, key)| key.words()).collect();
     let maps = architecture.sides().map(|side| {
         let mut map = Vec::with_capacity(layouts.len() * side * side);
         layouts
@@ -47,5 +47,5 @@ pub(crate) fn picture_arrays(
             .for_each(|(layout, _)| push_tokens(&layout.resized(side), classes, &mut map));
         map
     });
-    [keys].into_iter().chain(maps).collect()
+    Batch::new([("keys", keys)]).and(Batch::numbered("tokens", maps))
 }

@@ -12,6 +12,7 @@ use crate::nn::Scope;
 /// The shape of a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RendererArchitecture {
     /// The picture's side: a power of two from 32 to 256.
     pub size: usize,
@@ -78,7 +79,7 @@ impl RendererArchitecture {
 
     /// Pictures for training, in every style, before `tanh` bounds them.
     #[cfg(feature = "train")]
-    pub(crate) fn exposures<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
+    pub(crate) fn logits<'t>(&self, net: &Scope<'t>, inputs: &PictureInputs<'t>) -> Tensor<'t> {
         self.grow(net, inputs, 1.0)
     }
 

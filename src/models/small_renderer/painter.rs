@@ -2,18 +2,18 @@
 
 use super::inputs::{PictureInputs, picture_arrays};
 use super::{RendererArchitecture, RendererModel};
-use crate::autograd::{IndexPort, Precision, Tape, TexelPort};
+use crate::autograd::{Precision, Tape, TexelPort};
 use crate::error::Result;
 use crate::family::{Family, NoiseKey, PaintLayouts};
 use crate::gpu::{Gpu, Program};
-use crate::nn::{Mode, Weights};
+use crate::nn::{Inputs, Mode, Weights};
 use crate::scene::Layout;
 
 struct Painter {
     architecture: RendererArchitecture,
     classes: usize,
     program: Program,
-    inputs: Vec<IndexPort>,
+    inputs: Inputs,
     colors: TexelPort,
 }
 
@@ -34,7 +34,7 @@ impl Family for RendererArchitecture {
 impl PaintLayouts for Painter {
     fn stage(&mut self, layout: &Layout, key: NoiseKey) -> Result<(&mut Program, TexelPort)> {
         let arrays = picture_arrays(&[(layout, key)], self.classes, &self.architecture);
-        self.program.feed(&self.inputs, &arrays)?;
+        self.inputs.feed(&mut self.program, &arrays)?;
         Ok((&mut self.program, self.colors))
     }
 }

@@ -15,14 +15,17 @@ use crate::data::{Dataset, Need, Picture};
 use crate::error::Result;
 use crate::family::NoiseKey;
 use crate::gpu::Gpu;
-use crate::models::shared::adversarial::{adversarial_game, distance, draw_pictures, photo_words};
-use crate::nn::Array;
+use crate::models::shared::adversarial::{
+    adversarial_losses, distance, draw_pictures, photo_words,
+};
+use crate::nn::{Array, Inputs};
 use crate::pretrained::vgg::{Depth, Vgg};
 use crate::scene::Layout;
-use crate::train::{Batch, Game, Networks, Recipe, Settings, ensure_weights, review_renderer};
+use crate::train::{Batch, Networks, Objective, Recipe, Settings, ensure_weights, review_renderer};
 
 /// The networks and losses that train a renderer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RendererRecipe {
     /// The network to train.
     pub generator: RendererArchitecture,
@@ -35,6 +38,7 @@ pub struct RendererRecipe {
 /// The weights of a renderer's losses. Zero leaves one out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RendererLosses {
     /// The discriminator's scores, under a hinge.
     pub adversarial: f32,
@@ -127,7 +131,11 @@ impl Recipe for RendererRecipe {
         self.vgg().map_or(Ok(BTreeMap::new()), |vgg| vgg.load(&self.losses.vgg))
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let Self { generator, discriminator, losses: weight } = &settings.recipe;
         let (tape, batch) = (networks.generator.tape(), settings.schedule.batch);
         let inputs = PictureInputs::new(tape, batch, classes, generator);
@@ -135,9 +143,8 @@ impl Recipe for RendererRecipe {
         let areas =
             (weight.rare_things > 0.0).then(|| tape.indices(batch, generator.size, generator.size));
 
-        let (real, exposures) =
-            (photos.colors(), generator.exposures(&networks.generator, &inputs));
-        let fake = exposures.tanh();
+        let (real, logits) = (photos.colors(), generator.logits(&networks.generator, &inputs));
+        let fake = logits.tanh();
         let vgg = settings.recipe.vgg();
         let [real_maps, fake_maps] = [real, fake].map(|x| perceive(vgg.as_ref(), networks, x));
         let on_real = discriminator.judge(&networks.discriminator, real, &real_maps, &inputs);
@@ -145,14 +152,14 @@ impl Recipe for RendererRecipe {
         let color = fake.average_pool(COLOR_BLOCK).l1_loss(real.average_pool(COLOR_BLOCK));
         let shallow = real_maps.len().min(SHALLOW_MAPS);
 
-        let losses = adversarial_game(
+        let losses = adversarial_losses(
             &[on_real, on_fake],
             [weight.adversarial, weight.feature_matching],
             1.0,
             [
                 ("perceptual", weight.perceptual, distance(&fake_maps[..shallow], &real_maps)),
                 ("color", weight.color, Some(color)),
-                ("burn", weight.burn, (weight.burn > 0.0).then(|| burn_loss(exposures))),
+                ("burn", weight.burn, (weight.burn > 0.0).then(|| burn_loss(logits))),
                 (
                     "rare_things",
                     weight.rare_things,
@@ -160,21 +167,21 @@ impl Recipe for RendererRecipe {
                 ),
             ],
         );
-        let targets = [photos].into_iter().chain(areas).map(|indices| indices.port());
-        Game { inputs: inputs.ports().into_iter().chain(targets).collect(), losses }
+        let areas = Inputs::new(areas.map(|areas| ("areas", areas)));
+        Objective { inputs: inputs.ports().with("photos", photos).and(areas), losses }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
         let pictures = draw_pictures(settings, data, key)?;
         let layouts = pictures.iter().map(|picture| &picture.layout);
-        let mut arrays = layout_arrays(layouts, key, data, &settings.recipe.generator);
-        arrays.push(photo_words(&pictures));
+        let mut arrays = layout_arrays(layouts, key, data, &settings.recipe.generator)
+            .with("photos", photo_words(&pictures));
         if settings.recipe.losses.rare_things > 0.0 {
             let below = settings.augment.oversample_below;
             let areas = |picture: &Picture| rare_thing_areas(&picture.layout, data, below);
-            arrays.push(pictures.iter().flat_map(areas).collect());
+            arrays = arrays.with("areas", Vec::from_iter(pictures.iter().flat_map(areas)));
         }
-        Ok(Batch(arrays))
+        Ok(arrays)
     }
 
     fn review(
@@ -192,7 +199,7 @@ pub(super) fn layout_arrays<'a>(
     key: NoiseKey,
     data: &Dataset,
     generator: &RendererArchitecture,
-) -> Vec<Vec<u32>> {
+) -> Batch {
     let keyed = layouts.into_iter().zip(0..).map(|(layout, row)| (layout, key.child(row)));
     picture_arrays(&Vec::from_iter(keyed), data.vocabulary().len(), generator)
 }
@@ -211,8 +218,8 @@ mod tests {
         let step = Step::record(&settings, &weights, &fixed, data.vocabulary().len());
         step.tape.check()?;
         let batch = settings.batch(&data, 0)?;
-        let words = step.inputs.iter().map(|port| port.shape().pixels().capacity());
-        assert!(words.eq(batch.arrays().iter().map(Vec::len)));
+        let words = step.inputs.iter().map(|(name, port)| (name, port.shape().pixels().capacity()));
+        assert!(words.eq(batch.iter().map(|(name, array)| (name, array.len()))));
 
         let judge = weights[1].arrays()?;
         let inputs = |head| judge[&format!("deep{head}.linear.weight")].values.len();

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use super::LabelMap;
 use super::layers::Form;
 use super::network::Labels;
-use crate::autograd::{IndexPort, Indices, Shape, Tape, Tensor};
-use crate::nn::Scope;
+use crate::autograd::{Indices, Shape, Tape, Tensor};
+use crate::nn::{Batch, Inputs, Scope};
 
 /// The token of a pixel beyond the frame.
 const OUTSIDE: u32 = u32::MAX;
@@ -60,10 +60,10 @@ impl<'t> SpadeInputs<'t> {
         (length > 0).then(|| tape.input(Shape::vectors(self.stem.shape().rows, length)))
     }
 
-    /// In the order of [`spade_arrays`].
-    pub fn ports(&self) -> Vec<IndexPort> {
-        let stages = self.stages.iter().flat_map(|stage| [stage.blocks, stage.places]);
-        [self.stem].into_iter().chain(stages).map(Indices::port).collect()
+    pub fn ports(&self) -> Inputs {
+        Inputs::new([("stem", self.stem)])
+            .and(Inputs::numbered("blocks", self.stages.iter().map(|stage| stage.blocks)))
+            .and(Inputs::numbered("places", self.stages.iter().map(|stage| stage.places)))
     }
 }
 
@@ -83,18 +83,21 @@ impl<'t> Labels<'t> for SpadeInputs<'t> {
 }
 
 /// The values of [`SpadeInputs`].
-pub(super) fn spade_arrays(maps: &[LabelMap], sides: &[usize]) -> Vec<Vec<u32>> {
+pub(super) fn spade_arrays(maps: &[LabelMap], sides: &[usize]) -> Batch {
     let cut = |map: &LabelMap| -> Vec<Blocks> {
         sides.iter().map(|&side| Blocks::of(&framed(map, side, MARGIN), side)).collect()
     };
     let pictures: Vec<Vec<Blocks>> = maps.par_iter().map(cut).collect();
-    let mut arrays = vec![maps.iter().flat_map(|map| framed(map, sides[0], 1)).collect()];
-    for stage in 0..sides.len() {
+    let stem: Vec<_> = maps.iter().flat_map(|map| framed(map, sides[0], 1)).collect();
+    let stages = (0..sides.len()).map(|stage| {
         let mut all = Blocks::default();
         pictures.iter().for_each(|picture| all.append(&picture[stage]));
-        arrays.extend([all.tokens, all.places]);
-    }
-    arrays
+        (all.tokens, all.places)
+    });
+    let (blocks, places): (Vec<_>, Vec<_>) = stages.unzip();
+    Batch::new([("stem", stem)])
+        .and(Batch::numbered("blocks", blocks))
+        .and(Batch::numbered("places", places))
 }
 
 /// The map at another side, with a margin. As in PyTorch, a pixel takes the top left of those that
@@ -224,7 +227,7 @@ mod tests {
         for family in [Family::Register, Family::Matrix] {
             options.target.family = Some(family);
             let mut program = tape.compile_with(&gpu, options)?;
-            program.feed(&inputs.ports(), &spade_arrays(&maps, &sides))?;
+            inputs.ports().feed(&mut program, &spade_arrays(&maps, &sides))?;
             program.run()?;
             for &(saving, plain) in &pairs {
                 let (saving, plain) = (program.read(saving)?, program.read(plain)?);

@@ -40,13 +40,7 @@ fn convert(path: &Path, options: &SpadeOptions) -> Result<SpadeModel> {
     let vocabulary = vocabulary(label_channels, options)?;
     let mut converter = Converter { checkpoint, options, label_channels, arrays: BTreeMap::new() };
     converter.generator(&architecture)?;
-    Ok(SpadeModel {
-        architecture,
-        vocabulary,
-        class_counts: Vec::new(),
-        held_out: None,
-        arrays: converter.finish()?,
-    })
+    Ok(SpadeModel::new(architecture, vocabulary, converter.finish()?))
 }
 
 fn convert_encoder(

@@ -8,6 +8,7 @@ use crate::scene::{Vocabulary, read_text};
 
 /// What a checkpoint's shapes cannot tell. The default is SPADE's setting for COCO-Stuff.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SpadeOptions {
     /// The classes, in the order of their channels. Without them, 182 classes are COCO-Stuff's, and
     /// any other count is numbered from 0.

@@ -17,6 +17,7 @@ pub type SpadeModel = Model<SpadeArchitecture>;
 /// The shape of a full-size SPADE generator. The default is that of the published COCO-Stuff one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SpadeArchitecture {
     /// The picture's side. Without a style, the same weights paint any multiple of the
     /// upsampling's factor.

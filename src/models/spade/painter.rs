@@ -7,11 +7,11 @@ use image::RgbImage;
 use super::batch::{SpadeInputs, spade_arrays};
 use super::encoder::Styles;
 use super::{LabelMap, SpadeArchitecture, SpadeModel};
-use crate::autograd::{IndexPort, Options, Port, Precision, Tape, Tensor, TexelPort};
+use crate::autograd::{Options, Port, Precision, Tape, Tensor, TexelPort};
 use crate::error::{Error, Result, ensure};
 use crate::family::{Architecture, Family, NoiseKey, PaintLayouts, read_pictures};
 use crate::gpu::{self, Gpu, Program};
-use crate::nn::{Mode, Weights};
+use crate::nn::{Inputs, Mode, Weights};
 use crate::scene::Layout;
 
 const NO_ENCODER: &str = "a photo's style needs a generator with an encoder";
@@ -22,7 +22,7 @@ pub struct SpadePainter {
     /// The class of unlabeled pixels, which is the last.
     unlabeled: usize,
     program: Program,
-    inputs: Vec<IndexPort>,
+    inputs: Inputs,
     style_input: Option<Port>,
     colors: TexelPort,
     styles: Styles,
@@ -117,7 +117,7 @@ impl SpadePainter {
             let styles = keys.iter().flat_map(|&key| self.styles.draw(key));
             self.program.write(port, &styles.collect::<Vec<_>>())?;
         }
-        self.program.feed(&self.inputs, &spade_arrays(batch, &self.architecture.sides()))?;
+        self.inputs.feed(&mut self.program, &spade_arrays(batch, &self.architecture.sides()))?;
         Ok((&mut self.program, self.colors))
     }
 

@@ -35,6 +35,6 @@ impl SpadeModel {
                 false => values.for_each(|value| *value += random.random_range(-0.1..0.1)),
             }
         }
-        Ok(Self { architecture, class_counts: Vec::new(), held_out: None, vocabulary, arrays })
+        Ok(Self::new(architecture, vocabulary, arrays))
     }
 }

@@ -14,16 +14,17 @@ use crate::data::{Dataset, Need};
 use crate::error::Result;
 use crate::family::NoiseKey;
 use crate::gpu::Gpu;
-use crate::models::shared::adversarial::{adversarial_game, draw_pictures, photo_words};
+use crate::models::shared::adversarial::{adversarial_losses, draw_pictures, photo_words};
 use crate::models::shared::layers::xavier;
 use crate::models::shared::multi_scale_discriminator::MultiScaleDiscriminator;
 use crate::nn::Array;
 use crate::pretrained::vgg::{Vgg, perceptual_loss};
 use crate::scene::Vocabulary;
-use crate::train::{Batch, Game, Networks, Recipe, Settings, ensure_weights, review_renderer};
+use crate::train::{Batch, Networks, Objective, Recipe, Settings, ensure_weights, review_renderer};
 
 /// The networks and losses that train a full-size SPADE generator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SpadeRecipe {
     /// The network to train.
     pub generator: SpadeArchitecture,
@@ -36,6 +37,7 @@ pub struct SpadeRecipe {
 /// The weights of full-size SPADE's losses. Zero leaves one out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SpadeLosses {
     /// The discriminator's scores under a hinge, averaged over its scales.
     pub adversarial: f32,
@@ -102,7 +104,11 @@ impl Recipe for SpadeRecipe {
         unfold(model, classes)
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let Self { generator, discriminator, losses: weight } = &settings.recipe;
         let (net, batch) = (&networks.generator, settings.schedule.batch);
         let labels = OneHot::new(net.tape(), batch, classes, generator);
@@ -127,7 +133,7 @@ impl Recipe for SpadeRecipe {
         let perceptual =
             (weight.perceptual > 0.0).then(|| perceptual_loss(&networks.frozen, fake, real));
 
-        let losses = adversarial_game(
+        let losses = adversarial_losses(
             &judgements,
             [weight.adversarial, weight.feature_matching],
             1.0 / discriminator.scales as f32,
@@ -137,16 +143,15 @@ impl Recipe for SpadeRecipe {
                 ("divergence", weight.divergence, divergence),
             ],
         );
-        Game { inputs: labels.ports().chain([keys.port(), photos.port()]).collect(), losses }
+        Objective { inputs: labels.ports().with("keys", keys).with("photos", photos), losses }
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
         let (pictures, void) = (draw_pictures(settings, data, key)?, data.vocabulary().len());
         let maps: Vec<_> = pictures.iter().map(|p| LabelMap::of_layout(&p.layout, void)).collect();
-        let keys = (0..maps.len() as u64).flat_map(|nth| key.child(nth).words()).collect();
-        let mut arrays = OneHot::arrays(&maps, &settings.recipe.generator);
-        arrays.extend([keys, photo_words(&pictures)]);
-        Ok(Batch(arrays))
+        let keys: Vec<_> = (0..maps.len() as u64).flat_map(|nth| key.child(nth).words()).collect();
+        let labels = OneHot::arrays(&maps, &settings.recipe.generator);
+        Ok(labels.with("keys", keys).with("photos", photo_words(&pictures)))
     }
 
     fn review(

@@ -9,10 +9,10 @@ use super::encoder::ENCODER;
 use super::layers::{Form, dot};
 use super::network::Labels;
 use super::{LabelMap, SpadeArchitecture, SpadeModel};
-use crate::autograd::{Convolution, IndexPort, Indices, Shape, Tape, Tensor};
+use crate::autograd::{Convolution, Indices, Shape, Tape, Tensor};
 use crate::error::{Error, Result};
 use crate::models::shared::layers::{filled, xavier};
-use crate::nn::{Array, Scope};
+use crate::nn::{Array, Batch, Inputs, Scope};
 use crate::scene::Vocabulary;
 
 /// The table that turns tokens into one-hot pixels grows with the square of the classes.
@@ -48,15 +48,14 @@ impl<'t> OneHot<'t> {
         Self { stages: tokens.map(|tokens| (tokens, table.gather(tokens))).collect() }
     }
 
-    /// In the order of [`arrays`](Self::arrays).
-    pub fn ports(&self) -> impl Iterator<Item = IndexPort> {
-        self.stages.iter().map(|(tokens, _)| tokens.port())
+    pub fn ports(&self) -> Inputs {
+        Inputs::numbered("tokens", self.stages.iter().map(|stage| stage.0))
     }
 
     /// The values of the ports.
-    pub fn arrays(maps: &[LabelMap], architecture: &SpadeArchitecture) -> Vec<Vec<u32>> {
-        let tokens = |side| maps.iter().flat_map(|map| framed(map, side, 0)).collect();
-        architecture.sides().into_iter().map(tokens).collect()
+    pub fn arrays(maps: &[LabelMap], architecture: &SpadeArchitecture) -> Batch {
+        let tokens = |side| Vec::from_iter(maps.iter().flat_map(|map| framed(map, side, 0)));
+        Batch::numbered("tokens", architecture.sides().into_iter().map(tokens))
     }
 
     /// The maps whose side is that of `x`.
@@ -176,8 +175,7 @@ mod tests {
             (weights.scope(&tape, Mode::Inference), OneHot::new(&tape, 1, 2, &architecture));
         let colors = architecture.pictures(|name| net.at(name), &labels, None).texels(-1.0..=1.0);
         let mut program = tape.compile(&gpu, Precision::Full)?;
-        let ports: Vec<_> = labels.ports().collect();
-        program.feed(&ports, &OneHot::arrays(&map([0, 1, 2])?, &architecture))?;
+        labels.ports().feed(&mut program, &OneHot::arrays(&map([0, 1, 2])?, &architecture))?;
         program.run()?;
         let trained = read_pictures(&program, colors)?.remove(0);
 

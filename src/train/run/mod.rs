@@ -31,7 +31,8 @@ pub struct Splits {
 }
 
 /// How far a run has come.
-pub struct Progress<'a> {
+#[non_exhaustive]
+pub struct StepReport<'a> {
     /// The steps submitted. They fall back to the last checkpoint when a lost device is rebuilt.
     pub step: usize,
     /// The losses of a recent step.
@@ -134,7 +135,7 @@ impl<R: Recipe> Run<R> {
     pub fn train(
         &mut self,
         data: &Splits,
-        mut watch: impl FnMut(Progress) -> ControlFlow<()>,
+        mut watch: impl FnMut(StepReport) -> ControlFlow<()>,
     ) -> Result<()> {
         let (settings, content) =
             (self.trainer.settings().without_paths(), data.training.digests());
@@ -157,7 +158,7 @@ impl<R: Recipe> Run<R> {
     fn advance(
         &mut self,
         data: &Splits,
-        watch: &mut impl FnMut(Progress) -> ControlFlow<()>,
+        watch: &mut impl FnMut(StepReport) -> ControlFlow<()>,
     ) -> Result<()> {
         if self.is_saved && self.folder.as_ref().is_some_and(|f| !is_published(f.path(), self.step))
         {
@@ -184,8 +185,9 @@ impl<R: Recipe> Run<R> {
                     losses = self.log(&mut skipped)?;
                 }
                 let mut tell = |run: &Self, scores: Option<&[(String, f64)]>| {
-                    run.team
-                        .any(watch(Progress { step: run.step, losses: &losses, scores }).is_break())
+                    run.team.any(
+                        watch(StepReport { step: run.step, losses: &losses, scores }).is_break(),
+                    )
                 };
                 stops |= tell(self, None);
                 is_due |= stops || self.step.is_multiple_of(self.checkpoint_every);

@@ -92,12 +92,10 @@ impl Weights<'_> {
         score: impl FnOnce(&mut Judges) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let ((mut inception, lpips), progress) = (self.open(gpu, size)?, progress_bar()?);
-        let settings = PictureSettings {
-            size,
-            scenes: self.options.pictures.unwrap_or(usize::MAX),
-            training_photos: self.options.training_photos,
-            cache: options.cache.as_ref().map(|folder| folder.join("features")),
-        };
+        let mut settings = PictureSettings::new(size);
+        settings.scenes = self.options.pictures.unwrap_or(usize::MAX);
+        settings.training_photos = self.options.training_photos;
+        settings.cache = options.cache.as_ref().map(|folder| folder.join("features"));
         let scorer = PictureScorer::new(&mut inception, data, training, &settings, &progress)?;
         score(&mut Judges { scorer, lpips })
     }

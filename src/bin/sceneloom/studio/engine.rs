@@ -19,7 +19,7 @@ use crate::generate::output::{Made, Origin, Output, Request};
 /// The side at which a layout is shown, with smooth borders.
 const SHOWN_SIZE: usize = 384;
 
-pub enum Job {
+pub enum Task {
     /// Skipped if a later one is waiting.
     Show(Revision, Scene),
     Export(Scene, Destination, Vec<Export>),
@@ -42,7 +42,7 @@ pub struct Frame {
 }
 
 pub struct Engine {
-    jobs: Option<Sender<Job>>,
+    tasks: Option<Sender<Task>>,
     replies: Option<Receiver<Reply>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -55,7 +55,7 @@ impl Engine {
         renderer: Renderer,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
-        let ((jobs, queue), (replier, replies)) = (channel(), channel());
+        let ((tasks, queue), (replier, replies)) = (channel(), channel());
         let thread = std::thread::spawn(move || {
             let reply = |reply| {
                 replier.send(reply).ok();
@@ -66,12 +66,12 @@ impl Engine {
                 Err(error) => reply(Reply::Stopped(error.into())),
             }
         });
-        Self { jobs: Some(jobs), replies: Some(replies), thread: Some(thread) }
+        Self { tasks: Some(tasks), replies: Some(replies), thread: Some(thread) }
     }
 
-    pub fn send(&self, job: Job) {
+    pub fn send(&self, task: Task) {
         // If the thread is gone, `receive` says so.
-        self.jobs.as_ref().and_then(|jobs| jobs.send(job).ok());
+        self.tasks.as_ref().and_then(|tasks| tasks.send(task).ok());
     }
 
     pub fn receive(&mut self) -> Option<Reply> {
@@ -92,7 +92,7 @@ impl Engine {
 impl Drop for Engine {
     /// Lets an export finish, and keeps the driver from being unloaded under the thread.
     fn drop(&mut self) {
-        self.jobs = None;
+        self.tasks = None;
         drop(self.thread.take().map(JoinHandle::join));
     }
 }
@@ -114,13 +114,13 @@ impl Worker {
         Ok(Self { generator: Generator::new(&gpu, model, None)?, painter, gpu })
     }
 
-    fn serve(mut self, queue: &Receiver<Job>, reply: impl Fn(Reply)) {
+    fn serve(mut self, queue: &Receiver<Task>, reply: impl Fn(Reply)) {
         while let Ok(first) = queue.recv() {
             let mut latest = None;
-            for job in [first].into_iter().chain(queue.try_iter()) {
-                match job {
-                    Job::Show(revision, scene) => latest = Some((revision, scene)),
-                    Job::Export(scene, folder, exports) => {
+            for task in [first].into_iter().chain(queue.try_iter()) {
+                match task {
+                    Task::Show(revision, scene) => latest = Some((revision, scene)),
+                    Task::Export(scene, folder, exports) => {
                         reply(Reply::Exported(self.export(&scene, folder, &exports)));
                     }
                 }

@@ -8,7 +8,7 @@ use sceneloom::output::{Destination, unused_folder};
 use sceneloom::scene::{Export, Graph, Vocabulary};
 
 use super::document::{Document, Gesture, Revision};
-use super::engine::{Engine, Frame, Job, Reply};
+use super::engine::{Engine, Frame, Reply, Task};
 use super::file::{self, Opened};
 use super::scene::{Edit, Scene, parse};
 
@@ -124,7 +124,7 @@ impl Session {
         if scene.is_empty() {
             (self.frame, self.requested, self.answered) = (None, None, None);
         } else if self.requested.replace(revision) != Some(revision) {
-            self.engine.send(Job::Show(revision, scene.clone()));
+            self.engine.send(Task::Show(revision, scene.clone()));
         }
         let is_busy = self.is_busy();
         if let Some(command) = self.deferred.take_if(|_| !is_busy) {
@@ -264,7 +264,7 @@ impl Session {
                 ensure!(self.engine.is_running(), "the engine has stopped; save, and start again");
                 // A folder with files has been asked about.
                 let folder = Destination { overwrite: has_files(&path), ..Destination::new(path) };
-                self.engine.send(Job::Export(scene.clone(), folder, Vec::from_iter(exports)));
+                self.engine.send(Task::Export(scene.clone(), folder, Vec::from_iter(exports)));
             }
         }
         self.question = None;

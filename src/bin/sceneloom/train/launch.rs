@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use sceneloom::data::{Options, Summary};
+use sceneloom::data::Options;
 use sceneloom::gpu::Gpu;
 use sceneloom::models::{Architecture, Model};
 use sceneloom::output::Destination;
@@ -147,7 +147,10 @@ pub(super) fn train_as<R: Recipe>(
         let steps = settings.schedule.steps;
         format!("the run is already finished, at step {steps}; to train further, raise --steps")
     } else {
-        Summary { warnings: Vec::new(), ..data.training.summary().clone() }.to_string()
+        // Its warnings have been given.
+        let mut summary = data.training.summary().clone();
+        summary.warnings.clear();
+        summary.to_string()
     });
     remarks.iter().filter(|_| team.leads()).for_each(|remark| say!("{remark}"));
     // The processes of a team must decide alike, and only the leader may see the folder.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use sceneloom::train::{Progress, Recipe, Run, Splits};
+use sceneloom::train::{Recipe, Run, Splits, StepReport};
 
 use crate::stop;
 
@@ -40,7 +40,7 @@ fn new_bar((done, total): (usize, usize)) -> anyhow::Result<ProgressBar> {
     Ok(bar)
 }
 
-fn show(bar: &ProgressBar, &Progress { step, losses, scores }: &Progress) {
+fn show(bar: &ProgressBar, &StepReport { step, losses, scores, .. }: &StepReport) {
     match scores {
         Some(scores) => {
             let shown = listed(if scores.is_empty() { losses } else { scores });

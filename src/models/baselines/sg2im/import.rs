@@ -17,6 +17,7 @@ type Result<T> = std::result::Result<T, String>;
 
 /// What to use in place of the settings that a checkpoint stores, or where it has none.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Sg2imOptions {
     /// The classes, in the order of sg2im's numbers from 1. Without them or stored ones, a model of
     /// COCO-Stuff's shape has its classes, and any other has numbers from 0.
@@ -60,7 +61,7 @@ fn convert(path: &Path, options: &Sg2imOptions) -> Result<BaselineModel> {
     checkpoint.discard("rel_aux_net.");
     checkpoint.finish()?;
     crate::weights::ensure_finite(&arrays)?;
-    Ok(BaselineModel { architecture, vocabulary, class_counts: Vec::new(), held_out: None, arrays })
+    Ok(BaselineModel::new(architecture, vocabulary, arrays))
 }
 
 fn length(checkpoint: &Checkpoint, name: &str, axis: usize) -> Result<usize> {

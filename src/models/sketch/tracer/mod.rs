@@ -5,18 +5,18 @@
 //! den Oord and others, 2016), so each choice can follow the earlier ones. It works from a blurred
 //! [`Draft`] of the layout, and only where that leaves a doubt.
 
+mod context;
 mod draft;
-mod pen;
-mod question;
+mod host;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::context::{CANDIDATES, PixelContext};
 #[cfg(feature = "train")]
 pub(crate) use self::draft::Draft;
-pub(super) use self::pen::Pen;
-pub(crate) use self::question::{CANDIDATES, Question};
+pub(super) use self::host::HostTracer;
 use crate::autograd::{Indices, Tape, Tensor};
 use crate::error::{Result, ensure};
 use crate::family::ensure_widths;
@@ -26,6 +26,7 @@ use crate::nn::Scope;
 /// The shape of a layout model's last stage, which redraws borders pixel by pixel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Tracer {
     /// The width of each hidden layer.
     pub widths: Vec<usize>,
@@ -36,7 +37,7 @@ pub struct Tracer {
     pub temperatures: BTreeMap<String, f32>,
 }
 
-/// A batch of [`Question`]s.
+/// A batch of [`PixelContext`]s.
 pub(crate) struct TracerInputs<'t> {
     pub features: Indices<'t>,
     pub roles: Indices<'t>,
@@ -46,7 +47,7 @@ impl<'t> TracerInputs<'t> {
     pub fn new(tape: &'t Tape, capacity: usize) -> Self {
         let rows = tape.rows(capacity);
         let [features, roles] =
-            [Question::FEATURES, CANDIDATES].map(|words| tape.indices(rows, 1, words));
+            [PixelContext::FEATURES, CANDIDATES].map(|words| tape.indices(rows, 1, words));
         Self { features, roles }
     }
 }
@@ -59,7 +60,7 @@ impl Tracer {
         ensure(in_range, "tracer.temperatures", "from 0.01 to 2")
     }
 
-    /// A logit for each candidate of each question. A [`Pen`] gives the same on the host.
+    /// A logit for each candidate of each context. A [`HostTracer`] gives the same on the host.
     pub(crate) fn logits<'t>(
         &self,
         net: &Scope<'t>,

@@ -14,13 +14,13 @@ use crate::models::shared::training_graphs::mask_arrays;
 use crate::models::sketch::{
     Code, Hints, InkerInputs, Sketch, SketchRecipe, SketcherInputs, noise,
 };
+use crate::nn::words;
 use crate::train::{Batch, Settings};
 
 /// The noise on the codes of boxes and of masks that the inker learns from. The sketcher's do not
 /// fit together exactly either.
 const JITTER: [f32; 2] = [0.02, 0.15];
 
-/// The inker's arrays, then the sketcher's, then any tracer's.
 pub(super) fn sample(
     settings: &Settings<SketchRecipe>,
     data: &Dataset,
@@ -37,14 +37,15 @@ pub(super) fn sample(
         GraphBatch::new(&keyed, data.vocabulary().len(), Pairing::ALL)
     };
     let inking = inking(&examples[..inked], &graphs(&examples[..inked]), &mut rng);
-    let mut arrays = [inking, sketching(&examples, &graphs(&examples), &mut rng)].concat();
+    let mut arrays =
+        inking.and(sketching(&examples, &graphs(&examples), &mut rng).within("sketcher"));
     if settings.recipe.generator.tracer.is_some() {
-        arrays.extend(tracing::arrays(settings, data, &mut rng));
+        arrays = arrays.and(tracing::arrays(settings, data, &mut rng));
     }
-    Ok(Batch(arrays))
+    Ok(arrays)
 }
 
-fn inking(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Vec<Vec<u32>> {
+fn inking(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Batch {
     let jittered = |sketch: &Sketch| -> Code {
         let (code, noise) = (sketch.encode(), noise(rng));
         from_fn(|k| code[k] + JITTER[usize::from(k >= Sketch::BOX.end)] * noise[k])
@@ -52,11 +53,11 @@ fn inking(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Vec<
     let codes: Vec<_> =
         examples.iter().flat_map(|example| &example.sketches).map(jittered).collect();
     let masks = mask_arrays(examples.iter().map(|example| &example.layout));
-    InkerInputs::arrays(graphs, &codes).into_iter().chain(masks).collect()
+    InkerInputs::arrays(graphs, &codes).and(masks)
 }
 
 /// Each scene is a random part of the straight way from noise to its sketches.
-fn sketching(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Vec<Vec<u32>> {
+fn sketching(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> Batch {
     let (mut codes, mut hints) = (Vec::<Code>::new(), Vec::new());
     let (mut velocities, mut time_left) = (Vec::<Code>::new(), Vec::<Code>::new());
     for example in examples {
@@ -69,7 +70,7 @@ fn sketching(examples: &[Example], graphs: &GraphBatch, rng: &mut impl Rng) -> V
             hints.push(Hints { time, ..own });
         }
     }
-    let targets =
-        [velocities, time_left].map(|codes| bytemuck::cast_slice(codes.as_flattened()).to_vec());
-    SketcherInputs::arrays(graphs, &codes, &hints).into_iter().chain(targets).collect()
+    SketcherInputs::arrays(graphs, &codes, &hints)
+        .with("velocities", words(velocities.as_flattened()))
+        .with("time_left", words(time_left.as_flattened()))
 }

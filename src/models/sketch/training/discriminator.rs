@@ -10,6 +10,7 @@ use crate::nn::Scope;
 /// The shape of the discriminator that trains a sketching model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SceneDiscriminator {
     /// The channels of each halving, at most four. Each gives a map of scores.
     pub widths: Vec<usize>,

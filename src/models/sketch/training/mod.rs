@@ -15,18 +15,21 @@ use serde::{Deserialize, Serialize};
 pub use self::discriminator::SceneDiscriminator;
 use super::{FINAL_SHARPNESS, InkerInputs, Sketch, SketchArchitecture, SketcherInputs};
 use crate::autograd::Verdict::{self, Fake, Real};
-use crate::autograd::{Convolution, IndexPort, Shape, Tensor};
+use crate::autograd::{Convolution, Shape, Tensor};
 use crate::data::{Dataset, Need};
 use crate::error::{Result, ensure};
 use crate::family::{Model, NoiseKey};
 use crate::gpu::Gpu;
 use crate::models::shared::graph_batch::Capacity;
 use crate::models::shared::training_graphs::EdgeCounts;
-use crate::nn::Scope;
-use crate::train::{Batch, Game, Networks, Recipe, Settings, Term, ensure_weights, review_layouts};
+use crate::nn::{Inputs, Scope};
+use crate::train::{
+    Batch, Networks, Objective, Recipe, Settings, Term, ensure_weights, review_layouts,
+};
 
 /// The networks and losses that train a sketching model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SketchRecipe {
     /// The network to train.
     pub generator: SketchArchitecture,
@@ -43,6 +46,7 @@ pub struct SketchRecipe {
 /// The weights of a sketching model's losses. Zero leaves one out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SketchLosses {
     /// The sketcher's squared error, on boxes and on masks.
     pub flow: f32,
@@ -63,6 +67,7 @@ pub struct SketchLosses {
 /// How scenes become a sketcher's examples.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SketchExamples {
     /// How many scenes are sketched for each one of the batch, which is also inked.
     pub per_layout: usize,
@@ -114,23 +119,27 @@ impl Recipe for SketchRecipe {
         ensure((0.0..=1.0).contains(&sketches.split_share), "split_share", "from 0 to 1")
     }
 
-    fn record<'t>(settings: &Settings<Self>, networks: &Networks<'t>, classes: usize) -> Game<'t> {
+    fn record<'t>(
+        settings: &Settings<Self>,
+        networks: &Networks<'t>,
+        classes: usize,
+    ) -> Objective<'t> {
         let (recipe, batch) = (&settings.recipe, settings.schedule.batch);
         let capacity = |graphs| {
             let objects = graphs * settings.data.max_objects;
             Capacity { graphs, objects, edges: objects * recipe.edges.rounds() }
         };
-        let mut game = recipe.inking(networks, capacity(batch), classes);
+        let mut objective = recipe.inking(networks, capacity(batch), classes);
         let sketched = capacity(batch * recipe.sketches.per_layout);
         let (inputs, losses) = recipe.sketching(&networks.generator, sketched, classes);
-        game.inputs.extend(inputs);
-        game.losses[0].extend(losses);
+        objective.inputs = objective.inputs.and(inputs.within("sketcher"));
+        objective.losses[0].extend(losses);
         if let Some(tracer) = &recipe.generator.tracer {
             let (inputs, loss) = tracing::record(tracer, &networks.generator, batch, classes);
-            game.inputs.extend(inputs);
-            game.losses[0].push(loss);
+            objective.inputs = objective.inputs.and(inputs);
+            objective.losses[0].push(loss);
         }
-        game
+        objective
     }
 
     fn sample(settings: &Settings<Self>, data: &Dataset, key: NoiseKey) -> Result<Batch> {
@@ -152,7 +161,7 @@ impl SketchRecipe {
         net: &Scope<'t>,
         capacity: Capacity,
         classes: usize,
-    ) -> (Vec<IndexPort>, Vec<Term<'t>>) {
+    ) -> (Inputs, Vec<Term<'t>>) {
         let (inputs, weight) = (SketcherInputs::new(net.tape(), capacity), &self.losses);
         let codes = inputs.objects.codes;
         let [wanted, time_left] =
@@ -170,10 +179,15 @@ impl SketchRecipe {
             ("masks", weight.flow, error(Sketch::BOX.end..Sketch::VALUES)),
             ("geometry", weight.geometry, pairs.relation_loss(inputs.relations, weight.margin)),
         ];
-        ([inputs.ports(), vec![wanted.port(), time_left.port()]].concat(), losses)
+        (inputs.ports().with("velocities", wanted).with("time_left", time_left), losses)
     }
 
-    fn inking<'t>(&self, networks: &Networks<'t>, capacity: Capacity, classes: usize) -> Game<'t> {
+    fn inking<'t>(
+        &self,
+        networks: &Networks<'t>,
+        capacity: Capacity,
+        classes: usize,
+    ) -> Objective<'t> {
         let (tape, generator, weight) = (networks.generator.tape(), &self.generator, &self.losses);
         let inputs = InkerInputs::new(tape, capacity);
         let (objects, size) = (inputs.objects, generator.size);
@@ -207,8 +221,8 @@ impl SketchRecipe {
             ("judge_real", weight.adversarial, verdict(&on_real, Real)),
             ("judge_fake", weight.adversarial, verdict(&on_fake, Fake)),
         ];
-        Game {
-            inputs: [inputs.ports(), vec![owners.port(), selectors.port()]].concat(),
+        Objective {
+            inputs: inputs.ports().with("owners", owners).with("selectors", selectors),
             losses: [generator_losses, discriminator_losses],
         }
     }

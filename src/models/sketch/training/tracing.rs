@@ -3,11 +3,10 @@
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use crate::autograd::IndexPort;
 use crate::data::{Augment, Dataset};
-use crate::models::sketch::tracer::{Draft, Question, TracerInputs};
+use crate::models::sketch::tracer::{Draft, PixelContext, TracerInputs};
 use crate::models::sketch::{SketchRecipe, Tracer};
-use crate::nn::Scope;
+use crate::nn::{Batch, Inputs, Scope};
 use crate::scene::{Layout, Region, Tap};
 use crate::train::{Settings, Term};
 
@@ -16,7 +15,7 @@ const SCENES: usize = 3;
 /// The pixels that are tried in each. Most have only one candidate.
 const TRIES: usize = 512;
 /// The most that are asked about, on average.
-const QUESTIONS: usize = 160;
+const CONTEXTS: usize = 160;
 /// Drafts are bent at random, with a knot every so many pixels,
 const KNOT_SPACING: usize = 8;
 /// by this many pixels. So the tracer learns not to follow the inker's wobbles.
@@ -27,18 +26,21 @@ pub(super) fn record<'t>(
     net: &Scope<'t>,
     batch: usize,
     classes: usize,
-) -> ([IndexPort; 3], Term<'t>) {
-    let inputs = TracerInputs::new(net.tape(), batch * SCENES * QUESTIONS);
+) -> (Inputs, Term<'t>) {
+    let inputs = TracerInputs::new(net.tape(), batch * SCENES * CONTEXTS);
     let answers = net.tape().indices(inputs.roles.shape().rows, 1, 1);
     let loss = tracer.logits(net, &inputs, classes).cross_entropy(answers);
-    ([inputs.features, inputs.roles, answers].map(|x| x.port()), ("trace", 1.0, loss))
+    (
+        Inputs::new([("features", inputs.features), ("roles", inputs.roles), ("answers", answers)]),
+        ("trace", 1.0, loss),
+    )
 }
 
 pub(super) fn arrays(
     settings: &Settings<SketchRecipe>,
     data: &Dataset,
     rng: &mut impl Rng,
-) -> [Vec<u32>; 3] {
+) -> Batch {
     let (size, scenes) = (settings.recipe.generator.size, settings.schedule.batch * SCENES);
     // A crop is enlarged, which puts steps in its borders.
     let augment = Augment { min_crop: 1.0, fill_void: true, ..settings.augment };
@@ -50,17 +52,17 @@ pub(super) fn arrays(
         for _ in 0..TRIES {
             let pixel = [(); 2].map(|()| rng.random_range(0..size));
             let is_true = |&owner: &u8| owner == truth.owner(pixel[0], pixel[1]);
-            if answers.len() < scenes * QUESTIONS
-                && let Some(question) = Question::at(&draft, &truth, pixel)
-                && let Some(answer) = question.candidates.iter().position(is_true)
+            if answers.len() < scenes * CONTEXTS
+                && let Some(context) = PixelContext::at(&draft, &truth, pixel)
+                && let Some(answer) = context.candidates.iter().position(is_true)
             {
-                features.extend(question.features.map(f32::to_bits));
-                roles.extend(question.roles(&truth));
+                features.extend(context.features.map(f32::to_bits));
+                roles.extend(context.roles(&truth));
                 answers.push(answer as u32);
             }
         }
     }
-    [features, roles, answers]
+    Batch::new([("features", features), ("roles", roles), ("answers", answers)])
 }
 
 /// The layout with wavy borders, and no object outside its region's box.

@@ -1,10 +1,11 @@
-//! Reading checkpoints that hold a `defaultdict(list)`, as sg2im's history of losses is.
+//! Two kinds of checkpoint that the reader takes only as a mended, temporary copy.
 //!
-//! The pickle reader knows no such class and stops at its first item. It does know `OrderedDict([])`,
-//! so it is given a temporary copy that says that instead.
+//! It knows no `defaultdict(list)`, as sg2im's history of losses is, but it does know
+//! `OrderedDict([])`. And zip misplaces the directory of some files that have ZIP64 records which
+//! they do not need, as all of PyTorch's have.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use pytorch_reader::{OpCode, PickleError, PytorchError};
@@ -20,17 +21,38 @@ const RESPELLINGS: [(&[u8], &[u8]); 2] = [
 /// How far into a pickle they are looked for.
 const SEARCHED_BYTES: u64 = 64 << 20;
 
-/// Calls `read` on the file, and if it stops at such an item, on the copy.
+/// Calls `read` on the file, and if it stops at one of those, on a copy.
 pub(crate) fn read_past<T>(
     path: &Path,
     read: impl Fn(&Path) -> Result<T, PytorchError>,
 ) -> Result<T, PytorchError> {
-    match read(path) {
+    let read = |path: &Path| match read(path) {
         Err(PytorchError::Pickle(PickleError::UnexpectedOpCode(
             OpCode::SetItem | OpCode::SetItems,
         ))) => read(respelled_copy(path)?.path()),
         result => result,
+    };
+    match read(path) {
+        Err(error @ PytorchError::Zip(_)) => read(zip64_copy(path).map_err(|_| error)?.path()),
+        result => result,
     }
+}
+
+/// A copy whose last record leaves the directory's place to the ZIP64 records before it.
+fn zip64_copy(path: &Path) -> io::Result<NamedTempFile> {
+    const LOCATOR_FROM_END: i64 = -42;
+    const DIRECTORY_OFFSET_FROM_END: i64 = -6;
+    let (mut file, mut signature) = (File::open(path)?, [0; 4]);
+    file.seek(SeekFrom::End(LOCATOR_FROM_END))?;
+    file.read_exact(&mut signature)?;
+    if signature != *b"PK\x06\x07" {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+    let mut copy = NamedTempFile::new()?;
+    file.rewind()?;
+    io::copy(&mut file, &mut copy)?;
+    copy.seek(SeekFrom::End(DIRECTORY_OFFSET_FROM_END))?;
+    copy.write_all(&u32::MAX.to_le_bytes()).map(|()| copy)
 }
 
 fn respelled_copy(path: &Path) -> Result<NamedTempFile, PytorchError> {

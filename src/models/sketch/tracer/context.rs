@@ -34,7 +34,7 @@ const OF_A_BOX: usize = 8;
 const OF_A_CANDIDATE: usize = NEAR + LOOKS[0] * LOOKS[1] + OF_A_BOX + 8;
 
 /// Which of some objects owns a pixel, given the pixels before it.
-pub(crate) struct Question {
+pub(crate) struct PixelContext {
     /// Owners, and then zeros. The one above the pixel comes first, and the rest by their shares.
     pub candidates: [u8; CANDIDATES],
     /// Whether each owns a pixel that touches this one.
@@ -43,10 +43,10 @@ pub(crate) struct Question {
     pub features: [f32; Self::FEATURES],
 }
 
-impl Question {
+impl PixelContext {
     pub const FEATURES: usize = CANDIDATES * OF_A_CANDIDATE + OF_A_BOX + 4;
 
-    /// The question at `pixel`, unless it has fewer than two candidates. Only the pixels of `traced`
+    /// The context at `pixel`, unless it has fewer than two candidates. Only the pixels of `traced`
     /// that come before it are read.
     pub fn at(draft: &Draft, traced: &Layout, pixel: [usize; 2]) -> Option<Self> {
         let ([x, y], size) = (pixel, traced.size);
@@ -166,12 +166,13 @@ mod tests {
     #[test]
     fn the_owner_above_comes_first_and_none_leaves_its_box() {
         let (layout, draft) = street();
-        let candidates = |pixel| Question::at(&draft, &layout, pixel).map(|asked| asked.candidates);
+        let candidates =
+            |pixel| PixelContext::at(&draft, &layout, pixel).map(|asked| asked.candidates);
         assert_eq!(candidates([9, 8]), Some([1, 2, 0]));
         assert_eq!(candidates([9, 9]), Some([2, 1, 0]));
         assert_eq!(candidates([3, 22]), Some([2, 3, 0]));
         assert_eq!(candidates([3, 24]), None);
-        assert_eq!(Question::at(&draft, &layout, [9, 9]).unwrap().roles(&layout), [21, 19, 2]);
+        assert_eq!(PixelContext::at(&draft, &layout, [9, 9]).unwrap().roles(&layout), [21, 19, 2]);
     }
 
     /// Training asks about a finished layout, which must not give the answer away.
@@ -182,7 +183,7 @@ mod tests {
             let mut unfinished = layout.clone();
             unfinished.owners[at..].fill(0);
             let [whole, partial] = [&layout, &unfinished].map(|layout| {
-                Question::at(&draft, layout, [at % 32, at / 32])
+                PixelContext::at(&draft, layout, [at % 32, at / 32])
                     .map(|asked| (asked.candidates, asked.touching, asked.features))
             });
             assert_eq!(whole, partial);

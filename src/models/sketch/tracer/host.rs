@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use super::draft::Draft;
-use super::{CANDIDATES, Question, TracerInputs};
+use super::{CANDIDATES, PixelContext, TracerInputs};
 use crate::autograd::Tape;
 use crate::error::Result;
 use crate::family::NoiseKey;
@@ -13,7 +13,7 @@ use crate::nn::{Array, Mode, Weights};
 use crate::scene::{Layout, Vocabulary};
 
 /// A tracer, ready to draw.
-pub(crate) struct Pen {
+pub(crate) struct HostTracer {
     layers: Vec<Layer>,
     roles: Vec<f32>,
     /// For each class.
@@ -26,7 +26,7 @@ struct Layer {
     bias: Vec<f32>,
 }
 
-impl Pen {
+impl HostTracer {
     pub fn new(
         tracer: &Tracer,
         arrays: &BTreeMap<String, Array>,
@@ -63,11 +63,11 @@ impl Pen {
     pub fn trace(&self, inked: &Layout, key: NoiseKey) -> Layout {
         let (draft, mut traced) = (Draft::new(inked, inked.regions()), inked.clone());
         for at in 0..traced.owners.len() {
-            if let Some(question) =
-                Question::at(&draft, &traced, [at % inked.size, at / inked.size])
+            if let Some(context) =
+                PixelContext::at(&draft, &traced, [at % inked.size, at / inked.size])
             {
                 let chance = key.child(at as u64).words()[0] as f32 / u32::MAX as f32;
-                traced.owners[at] = self.answer(&question, &traced, chance);
+                traced.owners[at] = self.answer(&context, &traced, chance);
             }
         }
         // An object that was passed over keeps its own pixels, even if that costs another its last.
@@ -82,13 +82,13 @@ impl Pen {
     }
 
     /// The candidate on which `chance`, from 0 to 1, falls.
-    fn answer(&self, question: &Question, layout: &Layout, chance: f32) -> u8 {
-        let (logits, owners) = (self.logits(question, layout), question.candidates);
+    fn answer(&self, context: &PixelContext, layout: &Layout, chance: f32) -> u8 {
+        let (logits, owners) = (self.logits(context, layout), context.candidates);
         let mut places: [usize; CANDIDATES] = from_fn(|place| place);
         let places = &mut places[..owners.iter().filter(|&&owner| owner != 0).count()];
         places.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
 
-        let temperature = self.temperature(question, layout, [places[0], places[1]]);
+        let temperature = self.temperature(context, layout, [places[0], places[1]]);
         let odds = |place: usize| ((logits[place] - logits[places[0]]) / temperature).exp();
         let mut left = chance * places.iter().map(|&place| odds(place)).sum::<f32>();
         let chosen = places.iter().find(|&&place| {
@@ -99,20 +99,20 @@ impl Pen {
     }
 
     /// That of a choice whose likeliest candidates are at the places `rivals`.
-    fn temperature(&self, question: &Question, layout: &Layout, rivals: [usize; 2]) -> f32 {
+    fn temperature(&self, context: &PixelContext, layout: &Layout, rivals: [usize; 2]) -> f32 {
         // A piece starts by a small chance at each of many pixels, which must stay as it is.
-        if !rivals.iter().all(|&place| question.touching[place]) {
+        if !rivals.iter().all(|&place| context.touching[place]) {
             return 1.0;
         }
         let given =
-            |&place: &usize| self.temperatures[layout.class_of(question.candidates[place])?];
+            |&place: &usize| self.temperatures[layout.class_of(context.candidates[place])?];
         rivals.iter().filter_map(given).reduce(f32::max).unwrap_or(1.0)
     }
 
-    /// [`Tracer::logits`], for one question.
-    fn logits(&self, question: &Question, layout: &Layout) -> Vec<f32> {
-        let mut first = self.layers[0].apply(&question.features, |x| x != 0.0);
-        for role in question.roles(layout) {
+    /// [`Tracer::logits`], for one context.
+    fn logits(&self, context: &PixelContext, layout: &Layout) -> Vec<f32> {
+        let mut first = self.layers[0].apply(&context.features, |x| x != 0.0);
+        for role in context.roles(layout) {
             let row = &self.roles[role as usize * first.len()..];
             first.iter_mut().zip(row).for_each(|(sum, value)| *sum += value / CANDIDATES as f32);
         }
@@ -149,7 +149,7 @@ mod tests {
 
     use super::*;
     use crate::gpu::Gpu;
-    use crate::nn::Runner;
+    use crate::nn::{Batch, Inputs, Runner};
 
     const CLASSES: [&str; 4] = ["sky", "wall", "tree", "door"];
 
@@ -170,8 +170,8 @@ mod tests {
         arrays
     }
 
-    fn pen(temperatures: &[(&str, f32)]) -> Pen {
-        Pen::new(&tracer(temperatures), &arrays(), &Vocabulary::of(&CLASSES)).unwrap()
+    fn host(temperatures: &[(&str, f32)]) -> HostTracer {
+        HostTracer::new(&tracer(temperatures), &arrays(), &Vocabulary::of(&CLASSES)).unwrap()
     }
 
     fn street() -> Layout {
@@ -182,21 +182,23 @@ mod tests {
     fn the_host_gives_the_logits_that_the_device_trains() {
         let layout = street();
         let draft = Draft::new(&layout, layout.regions());
-        let ask = |at: usize| Question::at(&draft, &layout, [at % 32, at / 32]);
-        let questions: Vec<_> = (0..32 * 32).filter_map(ask).collect();
+        let ask = |at: usize| PixelContext::at(&draft, &layout, [at % 32, at / 32]);
+        let contexts: Vec<_> = (0..32 * 32).filter_map(ask).collect();
 
         let (tape, weights) = (Tape::new(), Weights::loaded(arrays()));
-        let inputs = TracerInputs::new(&tape, questions.len());
+        let inputs = TracerInputs::new(&tape, contexts.len());
         let net = weights.scope(&tape, Mode::Inference);
         let logits = tracer(&[]).logits(&net, &inputs, CLASSES.len());
-        let ports = vec![inputs.features.port(), inputs.roles.port()];
-        let features = questions.iter().flat_map(|asked| asked.features.map(f32::to_bits));
-        let roles = questions.iter().flat_map(|asked| asked.roles(&layout));
+        let ports = Inputs::new([("features", inputs.features), ("roles", inputs.roles)]);
+        let features = contexts.iter().flat_map(|asked| asked.features.map(f32::to_bits));
+        let roles = contexts.iter().flat_map(|asked| asked.roles(&layout));
         let mut runner = Runner::new(&Gpu::new().unwrap(), ports, [logits]).unwrap();
-        let [expected] = runner.run(&[features.collect(), roles.collect()]).unwrap();
+        let [expected] = runner
+            .run(&Batch::new([("features", Vec::from_iter(features)), ("roles", roles.collect())]))
+            .unwrap();
 
-        let pen = pen(&[]);
-        let found: Vec<_> = questions.iter().flat_map(|asked| pen.logits(asked, &layout)).collect();
+        let host = host(&[]);
+        let found: Vec<_> = contexts.iter().flat_map(|asked| host.logits(asked, &layout)).collect();
         assert!(found.len() == expected.len() && found.len() > 1000);
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4));
     }
@@ -206,8 +208,8 @@ mod tests {
         let layout = street();
         let draft = Draft::new(&layout, layout.regions());
         let [border, inside] =
-            [[9, 8], [5, 11]].map(|at| Question::at(&draft, &layout, at).unwrap());
-        let temperature = |given, asked| pen(given).temperature(asked, &layout, [0, 1]);
+            [[9, 8], [5, 11]].map(|at| PixelContext::at(&draft, &layout, at).unwrap());
+        let temperature = |given, asked| host(given).temperature(asked, &layout, [0, 1]);
         assert_eq!(temperature(&[("unknown", 0.5)], &border), 1.0);
         assert_eq!(temperature(&[("Wall", 0.2), ("tree", 1.5)], &border), 0.2);
         assert_eq!(temperature(&[("wall", 0.2), ("sky", 0.5)], &border), 0.5);
@@ -218,7 +220,8 @@ mod tests {
     fn missing_weights_are_an_error() {
         let mut arrays = arrays();
         arrays.remove("tracer.1.bias");
-        let error = Pen::new(&tracer(&[]), &arrays, &Vocabulary::of(&CLASSES)).err().unwrap();
+        let error =
+            HostTracer::new(&tracer(&[]), &arrays, &Vocabulary::of(&CLASSES)).err().unwrap();
         assert!(error.to_string().contains("`tracer.1.bias` is missing"), "{error}");
     }
 
@@ -234,7 +237,7 @@ mod tests {
             let classes = vec![0, 1, 2, 3, 3, 3, 3];
             let mut inked = Layout { size: 2, classes, owners: blocks }.resized(16);
             specks.into_iter().for_each(|(at, owner)| inked.owners[at] = owner);
-            let traced = pen(&[]).trace(&inked, NoiseKey::new(seed));
+            let traced = host(&[]).trace(&inked, NoiseKey::new(seed));
             prop_assert!(!traced.owners.contains(&0));
             for (before, after) in inked.regions().into_iter().zip(traced.regions()) {
                 prop_assert_eq!(before.is_some(), after.is_some());
