@@ -54,7 +54,7 @@ fn a_resumed_run_ends_as_an_unbroken_one() {
 fn bad_settings_are_refused() {
     let desk = Desk::new();
     for (base, tracer, cause) in [
-        ("default", "widths = [8]", "one that sketches"),
+        ("default", "widths = [8]", "`generator.tracer`: unknown field"),
         ("sketch", "widths = []", "tracer.widths"),
         ("sketch", "widths = [8]\ntemperatures.sea = 0", "from 0.01 to 2"),
         ("sketch", "widths = [8]\ntemperatures.sea = nan", "from 0.01 to 2"),

@@ -53,7 +53,9 @@ impl<'de> Deserialize<'de> for Implied {
         match Value::deserialize(deserializer)? {
             Value::Null | Value::Bool(true) => Ok(Self),
             value if value == "softmax" => Ok(Self),
-            _ => Err(serde::de::Error::custom("a sketching model has no such setting")),
+            _ => Err(serde::de::Error::custom(
+                "a sketching model is residual, with coordinates, all partners and a softmax",
+            )),
         }
     }
 }
@@ -64,7 +66,7 @@ impl Architecture for SketchArchitecture {
 
     fn recognise(kind: &str, settings: &Value) -> Result<(), String> {
         ensure_kind(kind, LAYOUT_KIND)?;
-        let problem = "it holds COLoR, where a model that sketches is needed";
+        let problem = "it holds COLoR, and this recipe needs one that sketches";
         (!settings["sketch_steps"].is_null()).then_some(()).ok_or_else(|| problem.into())
     }
 
