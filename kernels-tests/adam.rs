@@ -4,7 +4,7 @@ use sceneloom::autograd::{Port, Precision, Shape, Tape, Verdict};
 use sceneloom::gpu::{Program, Result};
 use sceneloom::nn::{Adam, AdamSettings, Init, Mode, Weights};
 
-use crate::harness::{Choice, Values, assert_close, gpu};
+use crate::harness::{Choice, Values, assert_close, borrowed_gpu, gpu};
 
 /// More than one workgroup's worth.
 const WEIGHTS: usize = 301;
@@ -224,4 +224,31 @@ fn a_step_of_several_batches_follows_their_means() -> Result<()> {
     }
     batch.check_sentinels()?;
     update.check_sentinels()
+}
+
+#[test]
+fn weights_too_large_for_one_binding_step_together_or_not_at_all() -> Result<()> {
+    let (tapes, weights) = ([Tape::new(), Tape::new()], Weights::random(0));
+    let net = weights.scope(&tapes[0], Mode::Training);
+    let first = net.parameter("first", Shape::vectors(1, 4), Init::Zero);
+    net.state("filler", Shape::vectors(1, 1 << 25), Init::Zero);
+    let last = net.parameter("last", first.shape(), Init::Zero);
+    let x = tapes[0].input(first.shape());
+    let loss = (first + last * x).linear_loss(Verdict::Fake);
+    let mut adam = Adam::backward(&net, loss, AdamSettings::default());
+    adam.accumulate(&net, 1);
+    let updated = weights.scope(&tapes[1], Mode::Training);
+    adam.update(&updated, tapes[1].scalar(0.5));
+    let ports = [x, first, last].map(|tensor| tensor.port());
+
+    let compile = |tape: &Tape| tape.compile_with(borrowed_gpu(), Choice::SOFTWARE.options(None));
+    let (mut batch, mut update) = (compile(&tapes[0])?, compile(&tapes[1])?);
+    for (x, expected) in [(f32::NAN, [0.0, 0.0]), (-3.0, [-0.5, 0.5])] {
+        batch.write(ports[0], &[x; 4])?;
+        batch.run()?;
+        update.run()?;
+        assert_close("first", &batch.read(ports[1])?, &[expected[0]; 4]);
+        assert_close("last", &batch.read(ports[2])?, &[expected[1]; 4]);
+    }
+    Ok(())
 }

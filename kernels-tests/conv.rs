@@ -209,6 +209,13 @@ fn patches() -> Vec<Case> {
     cases.map(|case| case.under([tile(Family::Matrix, 1)])).into()
 }
 
+/// As on a device whose driver chooses among several widths of subgroup.
+fn spare_subgroups() -> Vec<Case> {
+    let tiles = [1, Family::Matrix.tiles() - 1].map(|number| tile(Family::Matrix, number));
+    let case = forward(Convolution::same(3), live(2, 3), [11, 7, 18], 7);
+    vec![case.under(tiles.map(|tile| Choice { spares: true, ..tile }))]
+}
+
 /// No family is forced here.
 fn by_the_table() -> Vec<Case> {
     let mixed = Choice { precision: Precision::Mixed, ..Choice::GPU };
@@ -240,6 +247,7 @@ pub fn cases() -> Vec<Case> {
         published_geometries(),
         split_sums(),
         patches(),
+        spare_subgroups(),
         by_the_table(),
     ]
     .into_iter()
@@ -255,6 +263,11 @@ fn every_tile_of_every_family() {
 #[test]
 fn patches_of_every_form() {
     check(patches());
+}
+
+#[test]
+fn subgroups_that_are_spare() {
+    check(spare_subgroups());
 }
 
 #[test]
@@ -282,4 +295,17 @@ fn sums_that_are_split() {
 #[test]
 fn the_tables_own_choices() {
     check(by_the_table());
+}
+
+#[test]
+fn a_slow_compiler_is_spared_the_workgroup_kernel_for_brief_work_only() {
+    let mut options = Choice::GPU.options(None);
+    options.target.device.slow_compiler = true;
+    let shaders = |side| {
+        let case = forward(Convolution::same(3), 1, [side, side, 128], 128).held();
+        let plan = case.plan(options).unwrap();
+        ["conv_register", "conv_workgroup"]
+            .map(|name| plan.variants().iter().any(|v| v.shader == name))
+    };
+    assert_eq!([16, 64].map(shaders), [[true, false], [false, true]]);
 }

@@ -28,7 +28,7 @@ mod spectral;
 mod stencil;
 mod texels;
 
-mod hostile;
+mod check;
 mod misuse;
 mod network;
 mod variants;

@@ -191,7 +191,7 @@ fn a_tensor_past_the_binding_limit() {
 #[test]
 fn matrices_that_the_device_lacks_leave_the_tape_usable() -> Result<()> {
     let tape = Tape::new();
-    let matrices = Matrices { side: 8, subgroup: 3, workgroup_bytes: 0 };
+    let matrices = Matrices { side: 8, subgroup: 3, subgroup_varies: false, workgroup_bytes: 0 };
     let options = Options { audit: false, ..Choice::GPU.options(Some(matrices)) };
     assert_refused(tape.compile_with(gpu(), options), "matrices");
     compile(&tape)?.run()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use naga::back::{hlsl, msl, spv};
@@ -18,11 +19,11 @@ type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// Those of Apple's and of NVIDIA's GPUs.
 const MATRICES: [Matrices; 2] = [
-    Matrices { side: 8, subgroup: 64, workgroup_bytes: 32 << 10 },
-    Matrices { side: 16, subgroup: 32, workgroup_bytes: 48 << 10 },
+    Matrices { side: 8, subgroup: 32, subgroup_varies: false, workgroup_bytes: 32 << 10 },
+    Matrices { side: 16, subgroup: 32, subgroup_varies: false, workgroup_bytes: 48 << 10 },
 ];
 
-pub fn cases() -> impl Iterator<Item = Case> {
+fn cases() -> impl Iterator<Item = Case> {
     let families = [
         channels::cases,
         compose::cases,
@@ -171,17 +172,81 @@ fn entry_points(name: &str) -> BTreeSet<String> {
     own.chain(includes.flat_map(|name| entry_points(&format!("include/{name}")))).collect()
 }
 
-#[test]
-fn they_reach_every_entry_point() -> Outcome {
+/// Fails unless `variants` have every entry point in `shaders/`, but for the files excused.
+#[track_caller]
+pub fn assert_all_reached<'a>(
+    variants: impl IntoIterator<Item = &'a Variant>,
+    is_excused: fn(&str) -> bool,
+) {
     let mut written = BTreeSet::new();
-    for file in std::fs::read_dir("shaders")? {
-        if let Some(shader) = file?.file_name().to_string_lossy().strip_suffix(".wgsl") {
+    for file in std::fs::read_dir("shaders").unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        if let Some(shader) = name.strip_suffix(".wgsl").filter(|name| !is_excused(name)) {
             written.extend(entry_points(shader).iter().map(|entry| format!("{shader}::{entry}")));
         }
     }
-    let reached = VARIANTS.iter().map(|v| format!("{}::{}", v.shader, v.entry)).collect();
+    let reached = variants.into_iter().filter(|variant| !is_excused(variant.shader));
+    let reached = reached.map(|v| format!("{}::{}", v.shader, v.entry)).collect();
     let unmatched: Vec<_> = written.symmetric_difference(&reached).collect();
-    assert!(unmatched.is_empty(), "{unmatched:?} are not both in shaders/ and in a case");
+    assert!(unmatched.is_empty(), "{unmatched:?} are not both in shaders/ and reached");
+}
+
+#[test]
+fn they_reach_every_entry_point() {
+    assert_all_reached(&*VARIANTS, |_| false);
+}
+
+/// Those that need no extension, and so are for every back end.
+fn portable() -> Vec<&'static Variant> {
+    VARIANTS.iter().filter(|variant| matrix_side(variant).is_none()).collect()
+}
+
+/// Translating is no proof: a back end's own compiler may refuse the result.
+#[test]
+#[ignore = "`.ci/dx12` runs it, with FXC"]
+fn each_compiles_on_the_adapter() -> Outcome {
+    gpu().compile(portable())?;
+    println!("{} variants compile on {}", portable().len(), gpu().adapter());
+    Ok(())
+}
+
+#[test]
+#[cfg(windows)]
+#[ignore = "it needs dxcompiler.dll, which `.ci/dx12` fetches"]
+fn each_compiles_with_dxc() -> Outcome {
+    assert!(harness::dxc::compile("not HLSL", "main").is_err());
+    for variant in portable() {
+        let module = naga::front::wgsl::parse_str(&variant.source()?)?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
+        let options = hlsl::Options {
+            shader_model: hlsl::ShaderModel::V6_0,
+            zero_initialize_workgroup_memory: false,
+            restrict_indexing: variant.shader == "custom",
+            force_loop_bounding: variant.shader == "custom",
+            ..Default::default()
+        };
+        let entry_point = Some((naga::ShaderStage::Compute, variant.entry.into()));
+        let (mut text, pipeline) = (String::new(), hlsl::PipelineOptions { entry_point });
+        let written =
+            hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None)?;
+        let entry = written.entry_point_names[0].clone()?;
+        harness::dxc::compile(&text, &entry).unwrap_or_else(|error| panic!("{variant:?}: {error}"));
+    }
+    println!("{} variants compile with DXC", portable().len());
+    Ok(())
+}
+
+#[test]
+#[ignore = "it needs the packages that `.ci/portability` installs"]
+fn each_passes_tint() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    for (number, variant) in portable().iter().enumerate() {
+        let name = format!("{}-{}-{number}.wgsl", variant.shader, variant.entry);
+        std::fs::write(folder.path().join(name), variant.source()?)?;
+    }
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join(".ci/tint/check.ts");
+    let status = std::process::Command::new("node").arg(script).arg(folder.path()).status()?;
+    assert!(status.success(), "Tint refuses some variants");
     Ok(())
 }
 
@@ -217,6 +282,7 @@ fn no_tile_falls_back_on_another() {
     }
 }
 
+/// Where `SCENELOOM_TEST_MATRICES` is set, none may be left out.
 #[test]
 fn the_adapter_runs_them_all_or_names_the_rest() -> Outcome {
     let left_out: Vec<Choice> = conv::every_tile().filter(|choice| !choice.runs_here()).collect();
@@ -224,6 +290,7 @@ fn the_adapter_runs_them_all_or_names_the_rest() -> Outcome {
         // Unlike `eprintln!`, this is shown when the test passes.
         writeln!(std::io::stderr(), "NOT RUN on {}: conv_matrix [{choice}]", gpu().adapter())?;
     }
-    assert!(left_out.is_empty() || std::env::var_os("CI").is_none(), "CI must run every variant");
+    let is_required = std::env::var_os("SCENELOOM_TEST_MATRICES").is_some();
+    assert!(left_out.is_empty() || !is_required, "this adapter has no cooperative matrices");
     Ok(())
 }

@@ -1,10 +1,10 @@
 // Adam over all of a network's weights at once, with a moving average of them, and a loss scale
-// that adapts on the device. A step whose gradients are not all finite changes no weight.
+// that adapts on the device. A step whose gradients are not all in range changes no weight.
 //
 // A step of several batches runs `collect` after each, and `settle` before the rest.
 
-#include finite
 #include grid
+#include range
 
 struct Params {
     items: u32,
@@ -53,6 +53,8 @@ struct State {
 const EPSILON = 1e-8;
 const STEPS_BEFORE_GROWTH = 1000.0;
 const LARGEST_SCALE = 16777216.0;
+// The square of a larger one could overflow, and spoil the second moment for good.
+const LARGEST_GRADIENT = 0x1p63f;
 
 // Every batch starts from the same statistics, so it does not matter which device takes which.
 @compute @workgroup_size(GROUP)
@@ -62,7 +64,8 @@ fn collect(at: Invocation) {
         return;
     }
     if is_learned[index] != 0.0 {
-        total[index] += gradients[index];
+        let gradient = gradients[index];
+        total[index] += select(vec4f(OVERFLOW), gradient, is_below(gradient, LARGEST_GRADIENT));
     } else {
         total[index] += weights[index] - origin[index];
         weights[index] = origin[index];
@@ -88,8 +91,7 @@ fn settle(at: Invocation) {
 @compute @workgroup_size(GROUP)
 fn inspect(at: Invocation) {
     let index = item_index(at);
-    // A square that overflows would spoil the second moment for good.
-    if index < params.items && !is_finite(gradients[index] * gradients[index]) {
+    if index < params.items && !is_below(gradients[index], LARGEST_GRADIENT) {
         atomicStore(&state.overflowed, 1u);
     }
 }

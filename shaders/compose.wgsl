@@ -27,11 +27,11 @@ fn planes_gradient(at: Invocation) {
     let place = divide(4u * index, params.pixels);
     var sum = vec4f();
     for (var quad = 0u; quad < params.quads; quad++) {
-        var pixels: mat4x4f;
+        var pixels: array<vec4f, 4>;
         for (var i = 0u; i < 4u; i++) {
             pixels[i] = upstream_of(place.quotient, place.remainder + i, quad);
         }
-        sum += vectors[place.quotient * params.quads + quad] * pixels;
+        sum += vectors[place.quotient * params.quads + quad] * mat4x4f(pixels[0], pixels[1], pixels[2], pixels[3]);
     }
     emit(index, sum);
 }

@@ -35,40 +35,46 @@ fn store_results(origin: vec2u, r: u32, c: u32, lane: u32) {
 }
 
 @compute @workgroup_size(GROUP)
-fn main(at: Invocation, @builtin(subgroup_id) subgroup: u32) {
-    let group = group_index(at);
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32, @builtin(subgroup_id) subgroup: u32) {
+    let group = conv_group(id);
     let origin = vec2u(group / COLUMN_TILES * TILE_CELLS, group % COLUMN_TILES * TILE_COLUMNS);
     let team = subgroup % TEAMS;
+    start_watching(lane);
     var sums: array<array<Sum, COLUMNS>, ROWS>;
     var left: Lhs;
     var right: array<Rhs, COLUMNS>;
 
     for (var chunk = 0u; chunk < CHUNKS; chunk++) {
-        stage_patch(origin.x, chunk, at.lane);
-        stage_weights(origin.y, chunk, at.lane);
+        stage_patch(origin.x, chunk, lane);
+        stage_weights(origin.y, chunk, lane);
         workgroupBarrier();
-        for (var nth = 0u; nth < MATRICES; nth++) {
+        if is_team(subgroup) {
+            for (var nth = 0u; nth < MATRICES; nth++) {
 #for $c in COLUMNS
   #if TRANSPOSED
-            right[$c] = coopLoad<Rhs>(&rhs[corner(team, 0, $c).y * RHS_PITCH + nth * SIDE], RHS_PITCH);
+                right[$c] = coopLoad<Rhs>(&rhs[corner(team, 0, $c).y * RHS_PITCH + nth * SIDE], RHS_PITCH);
   #else
-            right[$c] = coopLoadT<Rhs>(&rhs[nth * SIDE * RHS_PITCH + corner(team, 0, $c).y], RHS_PITCH);
+                right[$c] = coopLoadT<Rhs>(&rhs[nth * SIDE * RHS_PITCH + corner(team, 0, $c).y], RHS_PITCH);
   #end
 #end
 #for $r in ROWS
-            left = coopLoadT<Lhs>(&lhs[corner(team, $r, 0).x * CELL_PITCH + matrix_offset(nth)], CELL_PITCH);
+                left = coopLoadT<Lhs>(&lhs[corner(team, $r, 0).x * CELL_PITCH + matrix_offset(nth)], CELL_PITCH);
   #for $c in COLUMNS
-            sums[$r][$c] = coopMultiplyAdd(left, right[$c], sums[$r][$c]);
+                sums[$r][$c] = coopMultiplyAdd(left, right[$c], sums[$r][$c]);
   #end
 #end
+            }
         }
         workgroupBarrier();
     }
 
+    report_overflow();
 #for $r in ROWS
   #for $c in COLUMNS
-    coopStoreT(sums[$r][$c], &results[team * SIDE * SIDE], SIDE);
-    store_results(origin, $r, $c, at.lane);
+    if is_team(subgroup) {
+        coopStoreT(sums[$r][$c], &results[team * SIDE * SIDE], SIDE);
+    }
+    store_results(origin, $r, $c, lane);
   #end
 #end
 }

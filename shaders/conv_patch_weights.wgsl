@@ -47,32 +47,38 @@ fn store_results(share: Share, r: u32, lane: u32) {
 }
 
 @compute @workgroup_size(GROUP)
-fn main(at: Invocation, @builtin(subgroup_id) subgroup: u32) {
-    let group = group_index(at);
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32, @builtin(subgroup_id) subgroup: u32) {
+    let group = conv_group(id);
     let share = Share(group / (COLUMN_TILES * CHUNKS), group / COLUMN_TILES % CHUNKS, group % COLUMN_TILES * TILE_COLUMNS);
     let team = subgroup % TEAMS;
+    start_watching(lane);
     let own = corner(team % SHIFT_TEAMS, 0u, 0u);
     var sums: array<Sum, ROWS>;
     var left: Lhs;
 
     let cells = live_positions() / (GRID_HEIGHT * GRID_WIDTH) * (STRIPS * STRIP_LINES * LINE);
     for (var first = share.split * TILE_CELLS; first < cells; first += params.splits * TILE_CELLS) {
-        stage_patch(first, share.chunk, at.lane);
-        stage_upstream(first, share.column, at.lane);
+        stage_patch(first, share.chunk, lane);
+        stage_upstream(first, share.column, lane);
         workgroupBarrier();
-        for (var turn = 0u; turn < TILE_CELLS / (SHIFTS * SIDE); turn++) {
-            let cell = (turn * SHIFTS + team / SHIFT_TEAMS) * SIDE;
-            let right = coopLoadT<Rhs>(&rhs[cell * RHS_PITCH + own.y], RHS_PITCH);
+        if is_team(subgroup) {
+            for (var turn = 0u; turn < TILE_CELLS / (SHIFTS * SIDE); turn++) {
+                let cell = (turn * SHIFTS + team / SHIFT_TEAMS) * SIDE;
+                let right = coopLoadT<Rhs>(&rhs[cell * RHS_PITCH + own.y], RHS_PITCH);
 #for $r in ROWS
-            left = coopLoad<Lhs>(&lhs[cell * CELL_PITCH + matrix_offset(own.x / SIDE + $r)], CELL_PITCH);
-            sums[$r] = coopMultiplyAdd(left, right, sums[$r]);
+                left = coopLoad<Lhs>(&lhs[cell * CELL_PITCH + matrix_offset(own.x / SIDE + $r)], CELL_PITCH);
+                sums[$r] = coopMultiplyAdd(left, right, sums[$r]);
 #end
+            }
         }
         workgroupBarrier();
     }
 
+    report_overflow();
 #for $r in ROWS
-    coopStoreT(sums[$r], &results[team * SIDE * SIDE], SIDE);
-    store_results(share, $r, at.lane);
+    if is_team(subgroup) {
+        coopStoreT(sums[$r], &results[team * SIDE * SIDE], SIDE);
+    }
+    store_results(share, $r, lane);
 #end
 }

@@ -12,14 +12,15 @@ const COLUMN_BLOCKS = (COLUMN_QUADS + COLUMNS - 1u) / COLUMNS;
 
 // The weights from one source quad (the matrix's columns) to one output quad.
 fn weights(dy: u32, dx: u32, quad: u32, column: u32) -> mat4x4f {
-    var block: mat4x4f;
+    var quads: array<vec4f, 4>;
     for (var i = 0u; i < 4u; i++) {
         if TRANSPOSED {
-            block[i] = filter_quad(dy, dx, column / TARGET_QUADS, 4u * (column % TARGET_QUADS) + i, quad);
+            quads[i] = filter_quad(dy, dx, column / TARGET_QUADS, 4u * (column % TARGET_QUADS) + i, quad);
         } else {
-            block[i] = filter_quad(dy, dx, 0u, 4u * quad + i, column);
+            quads[i] = filter_quad(dy, dx, 0u, 4u * quad + i, column);
         }
     }
+    let block = mat4x4f(quads[0], quads[1], quads[2], quads[3]);
     if TRANSPOSED {
         return transpose(block);
     }
@@ -28,14 +29,16 @@ fn weights(dy: u32, dx: u32, quad: u32, column: u32) -> mat4x4f {
 
 @compute @workgroup_size(GROUP)
 fn main(at: Invocation) {
-    let group = group_index(at);
+    let group = conv_group(at.group);
     let first_column = group % COLUMN_BLOCKS * COLUMNS;
     let item = group / COLUMN_BLOCKS * GROUP + at.lane;
     let line = item / GRID_WIDTH;
     let top = Position(line / RUNS, line % RUNS * RUN, item % GRID_WIDTH);
 
     var sums: array<array<vec4f, RUN>, COLUMNS>;
-    for (var step = 0u; step < TAPS_ACROSS * SOURCE_QUADS; step++) {
+    // FXC tries to unroll any loop whose length it knows, in a time that grows with the square.
+    let steps = TAPS_ACROSS * select(params.source_quads, SOURCE_QUADS, TAPS_ACROSS * SOURCE_QUADS <= 4u);
+    for (var step = 0u; step < steps; step++) {
         let dx = step / SOURCE_QUADS;
         let quad = step % SOURCE_QUADS;
         var pixels: array<vec4f, SPAN>;

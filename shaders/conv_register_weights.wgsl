@@ -13,7 +13,7 @@ const COLUMN_BLOCKS = (TARGET_QUADS + COLUMNS - 1u) / COLUMNS;
 
 @compute @workgroup_size(GROUP)
 fn main(at: Invocation) {
-    let item = item_index(at);
+    let item = conv_group(at.group) * GROUP + at.lane;
     let first_column = item % COLUMN_BLOCKS * COLUMNS;
     let first_row = item / COLUMN_BLOCKS % ROW_BLOCKS * ROWS;
     let dx = item / (COLUMN_BLOCKS * ROW_BLOCKS) % TAPS_ACROSS;

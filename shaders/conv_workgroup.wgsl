@@ -41,17 +41,17 @@ fn rhs_block(step: u32, column: u32) -> mat4x4f {
 }
 
 @compute @workgroup_size(GROUP)
-fn main(at: Invocation) {
-    let tile = tile_at(at);
-    let down = at.lane / LANES_ACROSS;
-    let across = at.lane % LANES_ACROSS;
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = tile_at(id);
+    let down = lane / LANES_ACROSS;
+    let across = lane % LANES_ACROSS;
 
     var sums: array<array<mat4x4f, COLUMNS>, ROWS>;
-    var fetched = fetch(tile, tile.start, at.lane);
+    var fetched = fetch(tile, tile.start, lane);
     for (var depth = tile.start; depth < tile.end; depth += TILE_DEPTH) {
-        stage(&fetched, at.lane);
+        stage(&fetched, lane);
         workgroupBarrier();
-        fetched = fetch(tile, depth + TILE_DEPTH, at.lane);
+        fetched = fetch(tile, depth + TILE_DEPTH, lane);
         for (var step = 0u; step < TILE_DEPTH / 4u; step++) {
             for (var c = 0u; c < COLUMNS; c++) {
                 let right = rhs_block(step, c * LANES_ACROSS + across);

@@ -50,8 +50,8 @@ fn sceneloom_axes(at: At) -> vec4u {
 
 // An invocation makes one quad of a tensor with the shape `sceneloom_result_shape()`.
 @compute @workgroup_size(GROUP)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let index = id.y * groups.x * GROUP + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let index = id.y * GRID_ROW * GROUP + id.x;
     if index >= sceneloom_params.items {
         return;
     }

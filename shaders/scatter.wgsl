@@ -17,7 +17,7 @@ struct Params {
 @group(0) @binding(2) var<storage> members: array<u32>;
 
 fn term(row: u32, word: u32, quad: u32) -> Total {
-    var total = Total();
+    var total: Total;
     for (var left = members[row * params.words + word]; left != 0u; left &= left - 1u) {
         let vector = 32u * word + firstTrailingBit(left);
         total += Total(x[vector * params.quads + quad], vec4f(1.0));

@@ -32,7 +32,8 @@ struct Spot {
 }
 
 fn cell(first: u32, at: vec2f) -> f32 {
-    let clamped = vec2u(clamp(at, vec2f(), vec2f(f32(CELLS - 1u))));
+    // Clamping the float would not do: a NaN may pass, and become any integer.
+    let clamped = vec2u(clamp(vec2i(at), vec2i(), vec2i(i32(CELLS) - 1)));
     return x[first + 4u + clamped.y * CELLS + clamped.x];
 }
 

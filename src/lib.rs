@@ -20,6 +20,7 @@ pub mod autograd;
 #[cfg(feature = "train")]
 #[doc(hidden)]
 pub mod bench;
+pub mod check;
 #[cfg(feature = "train")]
 #[doc(hidden)]
 pub mod comparison;

@@ -25,40 +25,6 @@ pub fn check(cases: impl IntoIterator<Item = Case>) {
     assert!(failures.is_empty(), "on {}:\n{}", gpu().adapter(), failures.join("\n"));
 }
 
-/// If the case has indices, runs it on wild ones, with values that are finite and that are not.
-pub fn check_bounds(case: Case) {
-    if case.on_host(false).indices.is_empty() {
-        return;
-    }
-    let run = |choice: Choice| -> Outcome<()> {
-        let mut audited = Compiled::new(&case, choice.here())?;
-        audited.run(&Expected::new(&case, false))?;
-        let Compiled { program, indices, inputs, results, .. } = &mut audited;
-        for (seed, spoiler) in [0.5, f32::NAN, f32::INFINITY, f32::MIN].into_iter().enumerate() {
-            for &port in &*indices {
-                let wild = [u32::MAX, 1 << 31, 1 << 30, 65_536, 64, 9, 3, 1, 0];
-                let words = (0..port.shape().values().capacity())
-                    .map(|i| wild[(i * i + 2 * seed) % 251 % 9]);
-                program.write_indices(port, &words.collect::<Vec<_>>())?;
-            }
-            for &port in &*inputs {
-                program.write(port, &vec![spoiler; port.shape().values().capacity()])?;
-            }
-            program.run()?;
-            for &port in results.iter().filter(|_| spoiler == 0.5) {
-                // An index that is read as a float may be a NaN itself.
-                if program.read(port)?.iter().any(|v| v.is_nan() && v.to_bits() != u32::MAX) {
-                    return Err("a stray read met poison".into());
-                }
-            }
-        }
-        Ok(program.check_sentinels()?)
-    };
-    for &choice in &case.choices {
-        run(choice).unwrap_or_else(|failure| panic!("{} [{choice}]: {failure}", case.name));
-    }
-}
-
 fn check_one(case: &Case, choice: Choice, empty: &Expected, usual: &Expected) -> Outcome<Error> {
     let tolerated = |run: &str, error: Error| match error.is_tolerable() {
         true => Ok(error),
@@ -72,7 +38,7 @@ fn check_one(case: &Case, choice: Choice, empty: &Expected, usual: &Expected) ->
     let results = audited.run(usual)?;
     let error = tolerated("", usual.compare(&results))?;
     audited.check_padding(usual, &results)?;
-    audited.program.check_sentinels()?;
+    audited.check_bounds()?;
 
     let mut shared = Compiled::new(case, Options { audit: false, ..choice.here() })?;
     if !same_bits(&shared.run(usual)?, &results) {
@@ -146,6 +112,39 @@ impl Compiled {
         program.write(self.seed, &expected.seed.to_f32())?;
         program.run()?;
         Ok(self.results.iter().map(|&port| program.read(port)).collect::<Result<_, _>>()?)
+    }
+
+    /// No indices and no values may make a kernel reach outside its tensors.
+    fn check_bounds(&mut self) -> Outcome<()> {
+        const INDICES: [u32; 9] = [u32::MAX, 1 << 31, 1 << 30, 65_536, 64, 9, 3, 1, 0];
+        const VALUES: [f32; 9] =
+            [0.5, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MIN, f32::MAX, 3e9, -7.0, 0.0];
+        let mixed = |seed: usize, count| (0..count).map(move |i| (i * i + 2 * seed) % 251 % 9);
+        // Every value is the same in the first runs, and they are mixed in the last.
+        for (seed, same) in VALUES[..5].iter().map(Some).chain([None]).enumerate() {
+            for &port in &self.indices {
+                let words = mixed(seed, port.shape().values().capacity()).map(|n| INDICES[n]);
+                self.program.write_indices(port, &words.collect::<Vec<_>>())?;
+            }
+            for &port in &self.inputs {
+                let values = mixed(seed, port.shape().values().capacity());
+                let values = values.map(|n| *same.unwrap_or(&VALUES[n]));
+                self.program.write(port, &values.collect::<Vec<_>>())?;
+            }
+            self.program.run()?;
+            // An index that is read as a float may be a NaN itself. Among other NaNs, most devices
+            // keep the poison's own bits.
+            let is_poison = |value: &f32| match seed {
+                0 => value.is_nan() && value.to_bits() != u32::MAX,
+                _ => value.to_bits() << 1 == Program::POISON << 1,
+            };
+            for &port in &self.results {
+                if self.program.read(port)?.iter().any(is_poison) {
+                    return Err(format!("on inputs of {same:?}, a stray read met poison").into());
+                }
+            }
+        }
+        Ok(self.program.check_sentinels()?)
     }
 
     /// It takes a second run, which must repeat the first.

@@ -19,9 +19,13 @@
 struct Params {
     source_pixels: u32,
     target_pixels: u32,
+    // SOURCE_QUADS, where a compiler should not know it.
+    source_quads: u32,
     // Splits of the sum each write their own copy of the output, this many quads apart.
     splits: u32,
     output_quads: u32,
+    // A long launch is cut into several dispatches. This one starts here.
+    first_group: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -42,6 +46,10 @@ const TAP_COUNT = TAPS_DOWN * TAPS_ACROSS;
 const WINDOW_QUADS = TAP_COUNT * SOURCE_QUADS;
 const COLUMN_QUADS = PHASES * PHASES * TARGET_QUADS;
 const ORIGIN = select(-vec2i(PADDING), vec2i(PADDING / STRIDE) + 1 - vec2i(TAPS), TRANSPOSED);
+
+fn conv_group(id: vec3u) -> u32 {
+    return params.first_group + unfolded(id);
+}
 
 struct Position {
     image: u32,

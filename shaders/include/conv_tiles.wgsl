@@ -24,9 +24,9 @@ struct Tile {
     end: u32,
 }
 
-fn tile_at(at: Invocation) -> Tile {
+fn tile_at(id: vec3u) -> Tile {
     const COLUMN_TILES = (4u * COLUMN_QUADS + TILE_COLUMNS - 1u) / TILE_COLUMNS;
-    let group = group_index(at);
+    let group = conv_group(id);
     let part = divide(group / COLUMN_TILES, params.splits);
     let depth = select(4u * WINDOW_QUADS, live_positions(), WEIGHT_GRADIENT);
     let share = ((depth + TILE_DEPTH - 1u) / TILE_DEPTH + params.splits - 1u) / params.splits * TILE_DEPTH;
@@ -68,16 +68,17 @@ fn panel_place(lane: u32, nth: u32, quads: u32) -> vec2u {
 fn fetch(tile: Tile, depth: u32, lane: u32) -> Fetched {
     let lhs_corner = select(vec2u(tile.row, depth / 4u), vec2u(depth, tile.row / 4u), WEIGHT_GRADIENT);
     let rhs_corner = select(vec2u(depth, tile.column / 4u), vec2u(tile.column, depth / 4u), TRANSPOSED);
-    var fetched: Fetched;
+    var left: array<vec4f, LHS_FETCHES>;
+    var right: array<vec4f, RHS_FETCHES>;
     for (var i = 0u; i < LHS_FETCHES; i++) {
         let place = lhs_corner + panel_place(lane, i, LHS_QUADS);
-        fetched.lhs[i] = lhs_quad(place.x, place.y);
+        left[i] = lhs_quad(place.x, place.y);
     }
     for (var i = 0u; i < RHS_FETCHES; i++) {
         let place = rhs_corner + panel_place(lane, i, RHS_QUADS);
-        fetched.rhs[i] = rhs_quad(place.x, place.y);
+        right[i] = rhs_quad(place.x, place.y);
     }
-    return fetched;
+    return Fetched(left, right);
 }
 
 // Hands each quad to the including shader's `stage_lhs` or `stage_rhs`.

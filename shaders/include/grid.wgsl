@@ -1,14 +1,20 @@
-// Every launch is a line of workgroups of GROUP invocations. The host folds a long line into two
-// axes, which can add a few workgroups past its end.
+// Every launch is a line of workgroups of GROUP invocations. The host folds a long line into rows
+// of GRID_ROW, which can add workgroups past its end. The length is a constant because naga's HLSL
+// gives `num_workgroups` its value in the entry point alone.
 
+// WGSL takes all of a struct to vary if `lane` does. So where a loop with a barrier depends on the
+// workgroup, the entry point takes the two apart.
 struct Invocation {
     @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
     @builtin(local_invocation_index) lane: u32,
 }
 
+fn unfolded(id: vec3u) -> u32 {
+    return id.y * GRID_ROW + id.x;
+}
+
 fn group_index(at: Invocation) -> u32 {
-    return at.group.y * at.groups.x + at.group.x;
+    return unfolded(at.group);
 }
 
 fn item_index(at: Invocation) -> u32 {

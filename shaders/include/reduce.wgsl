@@ -41,7 +41,8 @@ fn reduce(at: Invocation) {
     let column = line.remainder;
     let set_index = split.quotient;
 
-    var total = Total();
+    // Not `Total()`: for an alias of a vector, naga then defines one HLSL helper twice.
+    var total: Total;
     let rows = select(0u, reduction.rows, set_index < reduction.sets);
 #if TEAMS
     let first = seat.quotient * reduction.splits + split.remainder;

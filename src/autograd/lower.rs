@@ -43,7 +43,8 @@ impl Tape {
     /// As [`compile`](Self::compile), with every choice open.
     pub fn compile_with(&self, gpu: &Gpu, options: Options) -> Result<Program> {
         let offered = gpu.capabilities().matrices;
-        if options.target.device.matrices.is_some_and(|matrices| Some(matrices) != offered) {
+        let planned = options.target.device.matrices;
+        if planned.is_some_and(|planned| !offered.is_some_and(|offered| planned.run_on(offered))) {
             return Err(Error::invalid(
                 "compile",
                 "this device does not have the target's matrices",

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use wgpu::DeviceType;
 
-use super::{Error, Result};
+use super::{Error, Result, visible};
 
 /// An adapter, as a person would want it described.
 #[derive(Clone, Debug, Serialize)]
@@ -88,8 +88,8 @@ fn position(ranked: &[wgpu::AdapterInfo], wanted: &str, nth: usize) -> Result<us
 fn ranked() -> Result<Vec<wgpu::Adapter>> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let backends = descriptor.backends;
-    let mut adapters =
-        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    let all = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    let mut adapters = visible::retain(all)?;
     let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
     adapters.sort_by_key(|adapter| {
         let info = adapter.get_info();

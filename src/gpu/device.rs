@@ -7,6 +7,7 @@ use wgpu::{CooperativeScalarType, Features};
 
 use super::adapter::{self, Seat};
 use super::pipeline::Pipeline;
+use super::tally::Tally;
 use super::{AdapterSummary, Error, Result, SyncCell, Variant, wide};
 
 const MATRIX_FEATURES: Features =
@@ -18,6 +19,8 @@ const MATRIX_FEATURES: Features =
 pub struct Capabilities {
     /// Whether the CPU does the work, which changes what is fast.
     pub software: bool,
+    /// Whether each shader takes long to compile, at every start. That is so on DX12.
+    pub slow_compiler: bool,
     /// Cooperative matrices with f16 operands and f32 sums.
     pub matrices: Option<Matrices>,
 }
@@ -29,8 +32,20 @@ pub struct Matrices {
     pub side: usize,
     /// The most invocations that a subgroup can have.
     pub subgroup: usize,
+    /// Whether the driver may give a kernel smaller subgroups than that.
+    pub subgroup_varies: bool,
     /// The bytes of workgroup memory that a kernel may use.
     pub workgroup_bytes: usize,
+}
+
+impl Matrices {
+    /// Whether kernels that were planned for these run on a device that has the `offered` ones.
+    pub(crate) fn run_on(self, offered: Self) -> bool {
+        let has_spares = self.subgroup_varies && self.subgroup >= offered.subgroup;
+        self == offered
+            || has_spares
+                && (self.side, self.workgroup_bytes) == (offered.side, offered.workgroup_bytes)
+    }
 }
 
 /// A device and its queue, with the pipelines compiled so far. Clones share them.
@@ -45,6 +60,8 @@ pub(super) struct Shared {
     pub staging: SyncCell<VecDeque<wgpu::Buffer>>,
     /// The first error that no call could return.
     pub fault: Arc<OnceLock<Error>>,
+    /// Made by the first submission.
+    pub tally: OnceLock<Result<Tally>>,
     pub discrete: bool,
     capabilities: Capabilities,
     /// A borrowed device has none.
@@ -137,7 +154,7 @@ impl Gpu {
         queue: &wgpu::Queue,
         seat: Option<Seat>,
     ) -> Self {
-        let kind = device.adapter_info().device_type;
+        let wgpu::AdapterInfo { device_type: kind, backend, .. } = device.adapter_info();
         let matrices = adapter.and_then(|a| matrices(a, device.features(), &device.limits()));
         Self(Arc::new(Shared {
             device: device.clone(),
@@ -145,8 +162,13 @@ impl Gpu {
             pipelines: SyncCell::default(),
             staging: SyncCell::default(),
             fault: Arc::default(),
+            tally: OnceLock::new(),
             discrete: kind == wgpu::DeviceType::DiscreteGpu,
-            capabilities: Capabilities { software: kind == wgpu::DeviceType::Cpu, matrices },
+            capabilities: Capabilities {
+                software: kind == wgpu::DeviceType::Cpu,
+                slow_compiler: backend == wgpu::Backend::Dx12,
+                matrices,
+            },
             seat,
             matrices_agree: OnceLock::new(),
         }))
@@ -183,14 +205,14 @@ fn matrices(
     features: Features,
     limits: &wgpu::Limits,
 ) -> Option<Matrices> {
-    let info = adapter.get_info();
+    let [narrowest, widest] = subgroup_widths(&adapter.get_info());
     let invocations =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     // The kernels' tiles outgrow WebGPU's default workgroup memory.
     let workgroup_bytes = adapter.limits().max_compute_workgroup_storage_size;
     let usable = features.contains(MATRIX_FEATURES)
         && limits.max_compute_workgroup_storage_size == workgroup_bytes
-        && invocations >= 8 * info.subgroup_max_size;
+        && invocations >= 8 * widest;
     let side = (adapter.cooperative_matrix_properties().iter())
         .filter(|shape| usable && shape.m_size == shape.n_size && shape.m_size == shape.k_size)
         .filter(|shape| shape.ab_type == CooperativeScalarType::F16)
@@ -199,7 +221,35 @@ fn matrices(
         .max()?;
     Some(Matrices {
         side,
-        subgroup: info.subgroup_max_size as usize,
+        subgroup: widest as usize,
+        subgroup_varies: narrowest < widest,
         workgroup_bytes: workgroup_bytes as usize,
     })
+}
+
+/// The fewest and the most invocations in a subgroup. On Metal, wgpu gives the range of all the
+/// GPUs that Macs have had, and Apple's own always have 32.
+fn subgroup_widths(info: &wgpu::AdapterInfo) -> [u32; 2] {
+    match info.backend {
+        wgpu::Backend::Metal if info.name.starts_with("Apple") => [32; 2],
+        _ => [info.subgroup_min_size, info.subgroup_max_size],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_apples_own_gpus_have_one_subgroup_width_on_metal() {
+        let widths = |name: &str| {
+            subgroup_widths(&wgpu::AdapterInfo {
+                name: name.into(),
+                subgroup_min_size: 4,
+                subgroup_max_size: 64,
+                ..wgpu::AdapterInfo::new(wgpu::DeviceType::IntegratedGpu, wgpu::Backend::Metal)
+            })
+        };
+        assert_eq!(["Apple M2 Pro", "AMD Radeon Pro 5500M"].map(widths), [[32, 32], [4, 64]]);
+    }
 }

@@ -27,6 +27,7 @@ impl Program {
     }
 
     pub(crate) fn own_buffer(&self, slot: Slot) -> Result<&Buffer> {
+        self.has_other_writers.borrow_mut()[slot.0] = true;
         match self.plan.slots[slot.0].home {
             Home::Own => Ok(&self.memory.region(slot).span.buffer),
             _ => Err(Error::invalid("buffer", "weights, constants and wrapped buffers have none")),
@@ -43,8 +44,10 @@ impl Program {
         encoder: Option<&mut CommandEncoder>,
         source: &Span,
     ) -> Result<Download> {
-        let record = |encoder: &mut CommandEncoder| self.gpu.encode_download(encoder, source);
-        encoder.map_or_else(|| Ok(self.gpu.submit(record)?.0), record)
+        match encoder {
+            Some(encoder) => self.gpu.encode_download(encoder, source, None),
+            None => self.gpu.submit_download(source),
+        }
     }
 }
 

@@ -8,10 +8,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::plan::check_size;
-use super::{Error, Gpu, Home, Plan, Result, Slot, Span, Storage, schedule};
+use super::{Error, Gpu, Home, Plan, Program, Result, Slot, Span, Storage, schedule};
 
-/// A NaN, so that reading a word that nothing wrote spoils the result.
-const POISON: u32 = 0x7fc0_dead;
 const SENTINEL_BYTES: u64 = 4096;
 
 #[derive(Clone)]
@@ -77,7 +75,7 @@ impl Memory {
         let buffers = sizes.iter().map(|size| gpu.storage_buffer(size + sentinel));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         for buffer in buffers.iter().filter(|_| audit) {
-            let poison = vec![POISON; buffer.size() as usize / 4];
+            let poison = vec![Program::POISON; buffer.size() as usize / 4];
             gpu.upload(buffer, 0, bytemuck::cast_slice(&poison))?;
         }
 
@@ -102,7 +100,7 @@ impl Memory {
         for (Region { span, sentinel }, slot) in guarded {
             let after = Span { offset: span.bytes, bytes: *sentinel, ..span.clone() };
             let sentinel: Vec<u32> = gpu.download(&after)?;
-            if sentinel.iter().any(|&word| word != POISON) {
+            if sentinel.iter().any(|&word| word != Program::POISON) {
                 return Err(Error::invalid("audit", format!("a write went past {}", slot.name)));
             }
         }

@@ -14,9 +14,10 @@ pub(super) struct Pipeline {
 }
 
 impl Gpu {
-    /// The pipeline of each of a plan's launches. Those not yet cached compile on all cores.
-    pub(super) fn pipelines(&self, plan: &Plan) -> Result<Vec<Arc<Pipeline>>> {
-        let variants: Vec<&Variant> = plan.variants().into_iter().collect();
+    /// Compiles, on all cores, those of the variants that it has not compiled before. Building a
+    /// program does this for its [plan's](Plan::variants).
+    pub fn compile<'a>(&self, variants: impl IntoIterator<Item = &'a Variant>) -> Result<()> {
+        let variants: Vec<&Variant> = variants.into_iter().collect();
         let next = AtomicUsize::new(0);
         let compile_remaining = || {
             std::iter::from_fn(|| variants.get(next.fetch_add(1, Ordering::Relaxed)))
@@ -29,11 +30,16 @@ impl Gpu {
             workers.into_iter().try_for_each(|worker| {
                 worker.join().map_err(|_| Error::device("its shader compiler crashed"))?
             })
-        })?;
+        })
+    }
+
+    /// The pipeline of each of a plan's launches.
+    pub(super) fn pipelines(&self, plan: &Plan) -> Result<Vec<Arc<Pipeline>>> {
+        self.compile(plan.variants())?;
         plan.launches.iter().map(|launch| self.pipeline(&launch.variant)).collect()
     }
 
-    fn pipeline(&self, variant: &Variant) -> Result<Arc<Pipeline>> {
+    pub(super) fn pipeline(&self, variant: &Variant) -> Result<Arc<Pipeline>> {
         if let Some(pipeline) = self.0.pipelines.borrow().get(variant) {
             return Ok(pipeline.clone());
         }

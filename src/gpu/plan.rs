@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::shader::{Literal, UserShader};
-use super::{Error, Extent, Result, Storage, Variant};
+use super::{Error, Extent, Result, Storage, Variant, tally};
 
 /// The buffers and kernel launches of a program. Making one needs no device.
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub struct Plan {
 impl Plan {
     /// The distinct pipelines that the plan needs.
     pub fn variants(&self) -> BTreeSet<&Variant> {
-        self.launches.iter().map(|launch| &launch.variant).collect()
+        self.launches.iter().map(|launch| &launch.variant).chain([&*tally::KERNEL]).collect()
     }
 
     /// Fails if a slot is larger than `limit`, or than shaders can index with 32 bits.
@@ -113,6 +114,11 @@ impl From<f32> for Parameter {
     }
 }
 
+/// The most workgroups along one axis that every device accepts.
+const LONGEST_AXIS: usize = 65_535;
+/// A longer line of them is folded into rows of this many, so that at most 1.6% are spare.
+const GRID_ROW: usize = 1024;
+
 type Name = Cow<'static, str>;
 
 /// One dispatch. Buffers and parameters go by the names that the shader gives them.
@@ -128,6 +134,8 @@ pub(crate) struct Launch {
     items: Extent,
     items_per_group: usize,
     repeats: usize,
+    /// The workgroups that are its own, if it is one piece of a longer launch.
+    piece: Range<usize>,
 }
 
 impl Launch {
@@ -144,8 +152,9 @@ impl Launch {
             items: 1.into(),
             items_per_group: 1,
             repeats: 1,
+            piece: 0..usize::MAX,
         };
-        launch.constant("GROUP", Self::GROUP)
+        launch.constant("GROUP", Self::GROUP).constant("GRID_ROW", GRID_ROW)
     }
 
     /// A launch of `shaders/custom.wgsl`, with a user's text before it.
@@ -180,10 +189,37 @@ impl Launch {
         self.parameter("items", items).grid(items, Self::GROUP, 1)
     }
 
-    /// The workgroups to dispatch, folded into two axes when one would be too long.
+    /// Lets it be [cut](Self::cut). Its shader adds `first_group` to each workgroup's number.
+    pub fn divisible(self) -> Self {
+        self.parameter("first_group", 0)
+    }
+
+    /// The same work in at most `pieces` launches, if it is [divisible](Self::divisible).
+    pub(super) fn cut(self, pieces: usize) -> Vec<Self> {
+        if pieces <= 1 || !self.parameters.contains_key("first_group") {
+            return vec![self];
+        }
+        let groups = self.line(self.items.capacity());
+        let share = groups.div_ceil(pieces);
+        let flops = self.flops * share as f64 / groups as f64;
+        let piece = |first| {
+            Self { piece: first..first + share, flops, ..self.clone() }
+                .parameter("first_group", first)
+        };
+        (0..groups).step_by(share).map(piece).collect()
+    }
+
+    fn line(&self, items: usize) -> usize {
+        items.div_ceil(self.items_per_group) * self.repeats
+    }
+
+    /// The workgroups to dispatch, folded into two axes when one would be too long. Spare ones that
+    /// reach into the next piece write what it will write again.
     pub(super) fn groups(&self, counts: &[usize]) -> [u32; 2] {
-        let groups = self.items.live(counts).div_ceil(self.items_per_group) * self.repeats;
-        let rows = groups.div_ceil(65_535).max(1);
-        [groups.div_ceil(rows) as u32, rows as u32]
+        let end = self.line(self.items.live(counts)).min(self.piece.end);
+        match end.saturating_sub(self.piece.start) {
+            groups @ ..=LONGEST_AXIS => [groups as u32, 1],
+            groups => [GRID_ROW as u32, groups.div_ceil(GRID_ROW) as u32],
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::held::Held;
 use super::memory::Memory;
 use super::pipeline::Pipeline;
 use super::plan::Parameter;
 use super::reflect::Resource;
 use super::schedule::{self, Turn};
-use super::{Error, Extent, Gpu, Launch, Plan, Result, Slot};
+use super::{Error, Extent, Gpu, Home, Launch, Plan, Result, Slot, SyncCell};
 
 /// The room that each uniform struct gets: the offset alignment that every device accepts.
 const UNIFORM_WORDS: usize = 64;
@@ -27,7 +28,9 @@ pub struct Program {
     pub(super) stale: bool,
     /// After an `encode`, the writes that wait for the next run. The queue would land them ahead of
     /// the run in the host's encoder.
-    pub(super) held: Option<Vec<(Slot, Vec<u8>)>>,
+    pub(super) held: Option<Vec<Held>>,
+    /// For each slot, whether anything but `upload` may change it.
+    pub(super) has_other_writers: SyncCell<Vec<bool>>,
     pub(super) previous_run: Option<wgpu::SubmissionIndex>,
 }
 
@@ -39,9 +42,20 @@ struct Dispatch {
 }
 
 impl Program {
+    /// The bits of the NaN that fills an audited program's buffers, so that reading a word that
+    /// nothing wrote spoils the result.
+    pub const POISON: u32 = 0x7fc0_dead;
+
     pub(crate) fn build(gpu: &Gpu, mut plan: Plan, audit: bool) -> Result<Self> {
         plan.prepare(gpu)?;
+        plan.cut_long_launches(gpu, audit);
         let pipelines = gpu.pipelines(&plan)?;
+        let mut has_other_writers: Vec<bool> =
+            plan.slots.iter().map(|slot| matches!(slot.home, Home::Stored(..))).collect();
+        for (launch, pipeline) in plan.launches.iter().zip(&pipelines) {
+            schedule::accesses(launch, pipeline)
+                .for_each(|(slot, writes)| has_other_writers[slot.0] |= writes);
+        }
         let turns = match plan.overlaps {
             true => schedule::in_waves(&plan, &pipelines),
             false => {
@@ -73,6 +87,7 @@ impl Program {
                 parameters,
                 stale: true,
                 held: None,
+                has_other_writers: SyncCell::new(has_other_writers),
                 previous_run: None,
             })
         })?;

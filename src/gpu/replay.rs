@@ -2,15 +2,41 @@
 
 use std::ops::Range;
 
-use super::{Program, Result, Slot};
+use super::{Gpu, Plan, Program, Result};
 
 /// The arithmetic that one submission may hold. Windows resets a GPU that stays busy for two
 /// seconds, and a slow integrated one, at 50 GFLOP/s, needs half a second for this.
 const SUBMISSION_FLOPS: f64 = 25e9;
-/// How much faster than that even a slow discrete GPU is.
-const DISCRETE_SPEEDUP: f64 = 4.0;
+/// The same for a discrete GPU, of which even a slow one is four times as fast.
+pub(crate) const DISCRETE_FLOPS: f64 = 4.0 * SUBMISSION_FLOPS;
 /// The arithmetic that such GPUs do in the time that they take to move a byte.
 const FLOPS_PER_BYTE: f64 = 4.0;
+/// How much faster again any GPU with cooperative matrices is. The largest need all of a launch's
+/// workgroups at once to be busy, so a launch is cut only where it must be.
+const RECENT_SPEEDUP: f64 = 10.0;
+/// An audit cuts every launch that can be cut, so that the tests cover it.
+const AUDITED_PIECES: usize = 3;
+
+impl Gpu {
+    fn submission_flops(&self) -> f64 {
+        if self.0.discrete { DISCRETE_FLOPS } else { SUBMISSION_FLOPS }
+    }
+}
+
+impl Plan {
+    /// Cuts each launch that would by itself keep the device busy for too long.
+    pub(super) fn cut_long_launches(&mut self, gpu: &Gpu, audit: bool) {
+        let device = gpu.capabilities();
+        let is_recent = device.matrices.is_some() && !device.software;
+        let budget = gpu.submission_flops() * if is_recent { RECENT_SPEEDUP } else { 1.0 };
+        let least = if audit { AUDITED_PIECES } else { 1 };
+        let pieces = self.launches.drain(..).flat_map(|launch| {
+            let needed = (launch.flops / budget).ceil() as usize;
+            launch.cut(needed.max(least))
+        });
+        self.launches = pieces.collect();
+    }
+}
 
 impl Program {
     /// Submits one run. It returns once the run before has finished, so the host prepares the next
@@ -24,10 +50,8 @@ impl Program {
         self.catch_up()?;
         let previous = self.previous_run.take();
         for part in self.parts(times) {
-            let ((), submission) = self.gpu.submit(|encoder| {
-                self.record(encoder, part);
-                Ok(())
-            })?;
+            let ((), submission) =
+                self.gpu.submit_tallied(|pass| self.record(pass, part), |_| Ok(()))?;
             self.previous_run = Some(submission);
         }
         previous.map_or(Ok(()), |previous| self.gpu.wait_for(Some(previous)))
@@ -43,42 +67,22 @@ impl Program {
     ///
     /// The run has the inputs and row counts that were set before this call, so one encoder can
     /// hold several runs that differ. Submit encoders in the order that they were recorded, and
-    /// before the next [`run`](Self::run) or [`read`](Self::read). New inputs travel in the
-    /// encoder, so write them again if it is dropped.
+    /// before the next [`run`](Self::run) or [`read`](Self::read). One that is dropped loses
+    /// only its runs: the next has the inputs too.
     pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        for (slot, bytes) in self.held.iter().flatten() {
-            let target = &self.memory.region(*slot).span;
-            self.gpu.stage(bytes)?.copy_to(encoder, &target.buffer, target.offset);
-        }
+        self.encode_writes(encoder)?;
         if !self.counts.is_empty() && !self.parameters.is_empty() {
             self.gpu.stage(&self.uniform_bytes())?.copy_to(encoder, &self.uniforms, 0);
             // The encoder may never be submitted.
             self.stale = true;
         }
-        self.held = Some(Vec::new());
-        self.record(encoder, 0..self.dispatches());
-        Ok(())
-    }
-
-    /// Sets the first bytes of a slot, for the runs that follow.
-    pub(crate) fn upload(&mut self, slot: Slot, bytes: &[u8]) -> Result<()> {
-        let target = self.span(slot, bytes.len(), wgpu::BufferUsages::COPY_DST)?;
-        match &mut self.held {
-            _ if bytes.is_empty() => {}
-            None => self.gpu.upload(&target.buffer, target.offset, bytes)?,
-            Some(held) => {
-                held.retain(|(other, older)| *other != slot || older.len() > bytes.len());
-                held.push((slot, bytes.to_vec()));
-            }
-        }
+        self.record(&mut encoder.begin_compute_pass(&Default::default()), 0..self.dispatches());
         Ok(())
     }
 
     /// Sends, by the queue, the inputs and row counts that the device does not have yet.
     pub(super) fn catch_up(&mut self) -> Result<()> {
-        for (slot, bytes) in self.held.take().into_iter().flatten() {
-            self.upload(slot, &bytes)?;
-        }
+        self.send_writes()?;
         if self.stale {
             self.gpu.upload(&self.uniforms, 0, &self.uniform_bytes())?;
             self.stale = false;
@@ -88,7 +92,7 @@ impl Program {
 
     /// The dispatches of each submission, numbered on through all the runs.
     fn parts(&self, times: usize) -> Vec<Range<usize>> {
-        let budget = SUBMISSION_FLOPS * if self.gpu.0.discrete { DISCRETE_SPEEDUP } else { 1.0 };
+        let budget = self.gpu.submission_flops();
         let costs = self.plan.launches.iter().map(|launch| {
             let bytes: u64 =
                 launch.bindings.values().map(|slot| self.plan.slots[slot.0].bytes).sum();
@@ -97,10 +101,9 @@ impl Program {
         split(std::iter::repeat_n(&costs.collect::<Vec<_>>(), times).flatten().copied(), budget)
     }
 
-    fn record(&self, encoder: &mut wgpu::CommandEncoder, dispatches: Range<usize>) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+    fn record(&self, pass: &mut wgpu::ComputePass, dispatches: Range<usize>) {
         for number in dispatches {
-            self.dispatch(&mut pass, number % self.dispatches());
+            self.dispatch(pass, number % self.dispatches());
         }
     }
 }

@@ -25,7 +25,10 @@ pub(super) struct Turn {
 }
 
 /// The slots that a launch uses, and whether it writes each.
-fn accesses<'a>(launch: &'a Launch, pipeline: &'a Pipeline) -> impl Iterator<Item = (Slot, bool)> {
+pub(super) fn accesses<'a>(
+    launch: &'a Launch,
+    pipeline: &'a Pipeline,
+) -> impl Iterator<Item = (Slot, bool)> {
     pipeline.resources.iter().filter_map(|(_, resource)| match resource {
         Resource::Buffer { name, read_only } => {
             Some((*launch.bindings.get(name.as_str())?, !read_only))

@@ -26,12 +26,12 @@ const SHADERS: &[(&str, &str)] = embed!("":
     conv_register conv_register_weights conv_workgroup custom elementwise fma_ceiling gather layer_norm
     look_up loss_coverage loss_cross_entropy loss_pointwise loss_relations members noise norm
     norm_blocks norm_moments norm_sums paint paint_codes pair_mean pick planes pool resample sample
-    scatter soft_box softmax spectral spectral_sums stencil sum texels top_mean unpack
+    scatter soft_box softmax spectral spectral_sums stencil sum tally texels top_mean unpack
 );
 
 const INCLUDES: &[(&str, &str)] = embed!("include/":
-    composition conv_geometry conv_patches conv_tiles epilogue finite grid groups loss matrices
-    modulation places reduce
+    composition conv_geometry conv_patches conv_tiles epilogue grid groups loss matrices
+    modulation places range reduce
 );
 
 /// One pipeline's worth of a shader: an entry point and the values of its constants.

@@ -33,6 +33,11 @@ impl Storage {
         Self(Arc::new(SyncCell::new(Place::Host(values))))
     }
 
+    /// A storage of zeros, as large as this one.
+    pub(crate) fn zeros_like(&self) -> Result<Self> {
+        zeros(self.words()).map(Self::new)
+    }
+
     pub(crate) fn borrowed(buffer: &wgpu::Buffer) -> Self {
         Self(Arc::new(SyncCell::new(Place::Borrowed(buffer.clone()))))
     }
@@ -47,6 +52,9 @@ impl Storage {
             return Err(Error::invalid("storage", "it cannot grow once a program uses it"));
         };
         let offset = values.len();
+        let room = more.len().next_multiple_of(ALIGNMENT);
+        let reserved = values.try_reserve(room).or_else(|_| values.try_reserve_exact(room));
+        reserved.map_err(|_| no_room(offset + room))?;
         values.extend_from_slice(more);
         values.resize(values.len().next_multiple_of(ALIGNMENT), 0.0);
         Ok(offset)
@@ -63,7 +71,11 @@ impl Storage {
     /// Its values, once the work submitted so far is done.
     pub fn read(&self) -> Result<Vec<f32>> {
         match &*self.0.borrow() {
-            Place::Host(values) => Ok(values.clone()),
+            Place::Host(values) => {
+                let mut copy = zeros(values.len())?;
+                copy.copy_from_slice(values);
+                Ok(copy)
+            }
             Place::Device(gpu, buffer) => gpu.download(&Span::whole(buffer.clone())),
             Place::Borrowed(_) => Err(Error::invalid("storage", "it is a host's buffer")),
         }
@@ -110,4 +122,14 @@ impl Storage {
             }
         }
     }
+}
+
+/// As `vec!`, which would end the process if the host had no room.
+pub(crate) fn zeros(words: usize) -> Result<Vec<f32>> {
+    bytemuck::try_zeroed_vec(words).map_err(|()| no_room(words))
+}
+
+fn no_room(words: usize) -> Error {
+    let mib = words >> 18;
+    Error::invalid("weights", format!("this machine has no {mib} MiB free; use a smaller network"))
 }

@@ -1,10 +1,9 @@
 //! Making buffers, and moving their contents to and from the host.
 
-use std::sync::atomic::{Ordering, fence};
-use std::sync::{Arc, OnceLock};
-
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder};
 
+use super::held::{Fate, Receipt};
+use super::tally::Tally;
 use super::{Error, Gpu, Result};
 
 /// A device keeps this many staging buffers for later reads, of up to this size each.
@@ -38,21 +37,26 @@ pub(crate) struct Download {
     gpu: Gpu,
     staging: Buffer,
     bytes: usize,
-    /// The mapping's callback holds the only other reference, until it runs or is dropped.
-    mapped: Arc<OnceLock<bool>>,
+    /// If the last word is the device's [tally](super::tally), the least that it should be. A
+    /// buffer that is used again thus holds an older count there, should the copy fail.
+    due: Option<u32>,
+    mapped: Receipt<bool>,
 }
 
 impl Download {
     /// The values, if they have arrived. This does not block.
     pub fn poll<T: bytemuck::Pod>(&self) -> Result<Option<Vec<T>>> {
         self.gpu.poll(wgpu::PollType::Poll)?;
-        let pending = Arc::strong_count(&self.mapped) > 1;
-        fence(Ordering::Acquire);
-        match self.mapped.get() {
-            None if pending => Ok(None),
-            None => Err(Error::invalid("read", "its encoder was dropped without being submitted")),
-            Some(_) => {
+        match self.mapped.fate() {
+            Fate::Pending => Ok(None),
+            Fate::Dropped => {
+                Err(Error::invalid("read", "its encoder was dropped without being submitted"))
+            }
+            Fate::Done(_) => {
                 let view = self.staging.get_mapped_range(..).map_err(Error::device)?;
+                if let Some((due, &found)) = self.due.zip(view.last_chunk()) {
+                    self.gpu.check_tally(u32::from_ne_bytes(found), due)?;
+                }
                 Ok(Some(bytemuck::pod_collect_to_vec(&view[..self.bytes])))
             }
         }
@@ -65,7 +69,8 @@ impl Drop for Download {
             self.staging.unmap();
             Ok(())
         };
-        let worth_keeping = self.mapped.get() == Some(&true) && self.staging.size() <= KEPT_BYTES;
+        let worth_keeping =
+            matches!(self.mapped.fate(), Fate::Done(true)) && self.staging.size() <= KEPT_BYTES;
         if worth_keeping && self.gpu.checked(unmap).is_ok() {
             let mut kept = self.gpu.0.staging.borrow_mut();
             kept.truncate(KEPT_BUFFERS - 1);
@@ -115,25 +120,37 @@ impl Gpu {
         })
     }
 
-    /// Records a copy to the host.
+    /// Records a copy to the host, with the `tally` if it is given.
     pub(super) fn encode_download(
         &self,
         encoder: &mut CommandEncoder,
         source: &Span,
+        tally: Option<&Tally>,
     ) -> Result<Download> {
-        let staging = self.staging_buffer(source.bytes)?;
-        let mapped = Arc::new(OnceLock::new());
-        let outcome = mapped.clone();
+        let staging = self.staging_buffer(source.bytes + tally.map_or(0, |t| t.counter.bytes))?;
         source.copy_to(encoder, &staging, 0);
-        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
-            outcome.get_or_init(|| result.is_ok());
-        });
-        Ok(Download { gpu: self.clone(), staging, bytes: source.bytes as usize, mapped })
+        if let Some(Tally { counter, .. }) = tally {
+            counter.copy_to(encoder, &staging, staging.size() - counter.bytes);
+        }
+        let mapped = Receipt::default();
+        let sign = mapped.callback();
+        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., |r| sign(r.is_ok()));
+        let (bytes, due) = (source.bytes as usize, tally.map(Tally::next));
+        Ok(Download { gpu: self.clone(), staging, bytes, due, mapped })
+    }
+
+    /// Submits a copy to the host.
+    pub(super) fn submit_download(&self, source: &Span) -> Result<Download> {
+        // A buffer of the largest size leaves no room for the tally.
+        let has_room = source.bytes + 4 <= self.0.device.limits().max_buffer_size;
+        let tally = has_room.then_some(self.tally()?);
+        let copy = |encoder: &mut CommandEncoder| self.encode_download(encoder, source, tally);
+        Ok(self.submit_tallied(|_| {}, copy)?.0)
     }
 
     /// Copies to the host, once the work submitted so far is done.
     pub(super) fn download<T: bytemuck::Pod>(&self, source: &Span) -> Result<Vec<T>> {
-        let (download, _) = self.submit(|encoder| self.encode_download(encoder, source))?;
+        let download = self.submit_download(source)?;
         loop {
             self.wait()?;
             // Another thread's poll may have taken the callback, and not yet run it.

@@ -22,9 +22,13 @@ pub(crate) enum Phase {
     Collect,
     /// Turns the total into the step's gradients and running statistics. It has the same inputs.
     Settle,
-    /// Inputs: state, learning rate, gradients, weights, first and second moments, and the average
-    /// if one is kept.
-    Step,
+    /// Looks for gradients that are out of range. Inputs: state, learning rate, gradients, weights,
+    /// first and second moments, and the average if one is kept.
+    Inspect,
+    /// Decides whether the step is taken, once all gradients are inspected. It has the same inputs.
+    Advance,
+    /// Takes the step. It has the same inputs.
+    Update,
 }
 
 /// The words of the shader's `State`, of which the first is the loss scale.
@@ -47,30 +51,27 @@ const STEP_INPUTS: [&str; 7] = [
 impl Settings {
     pub(super) fn launch(self, job: &mut Job) {
         let quads = job.input(2).quads();
-        let (entries, inputs): (&[_], &[_]) = match self.phase {
+        let (entry, items, inputs): (_, _, &[_]) = match self.phase {
             Phase::Collect => {
-                (&[("collect", quads)], &["is_learned", "origin", "gradients", "weights", "total"])
+                ("collect", quads, &["is_learned", "origin", "gradients", "weights", "total"])
             }
-            Phase::Settle => (
-                &[("settle", quads)],
-                &["is_learned", "origin", "mean_gradients", "weights", "total"],
-            ),
-            Phase::Step => {
-                (&[("inspect", quads), ("advance", 1.into()), ("update", quads)], &STEP_INPUTS)
+            Phase::Settle => {
+                ("settle", quads, &["is_learned", "origin", "mean_gradients", "weights", "total"])
             }
+            Phase::Inspect => ("inspect", quads, &STEP_INPUTS),
+            Phase::Advance => ("advance", 1.into(), &STEP_INPUTS),
+            Phase::Update => ("update", quads, &STEP_INPUTS),
         };
-        for &(entry, items) in entries {
-            let mut launch = job
-                .launch("adam", entry, inputs)
-                .constant("AVERAGES", job.inputs.len() == STEP_INPUTS.len())
-                .parameter("batch_share", 1.0 / self.batches as f32)
-                .parameter("first_decay", self.betas[0])
-                .parameter("second_decay", self.betas[1])
-                .parameter("average_decay", self.average_decay)
-                .parameter("warm_up", if self.keeps_start { 0.0 } else { 9.0 })
-                .parameter("scale_growth", if self.adapts_loss_scale { 2.0 } else { 1.0 });
-            launch.label = format!("{} weights", job.input(2).words());
-            job.push(launch.for_each(items));
-        }
+        let mut launch = job
+            .launch("adam", entry, inputs)
+            .constant("AVERAGES", job.inputs.len() == STEP_INPUTS.len())
+            .parameter("batch_share", 1.0 / self.batches as f32)
+            .parameter("first_decay", self.betas[0])
+            .parameter("second_decay", self.betas[1])
+            .parameter("average_decay", self.average_decay)
+            .parameter("warm_up", if self.keeps_start { 0.0 } else { 9.0 })
+            .parameter("scale_growth", if self.adapts_loss_scale { 2.0 } else { 1.0 });
+        launch.label = format!("{} weights", job.input(2).words());
+        job.push(launch.for_each(items));
     }
 }

@@ -71,8 +71,8 @@ impl Job<'_> {
         if splits == 1 {
             return self.push(whole.configure(launch, team, 1, false));
         }
-        // Room for the largest `Total`, which is two quads.
-        let partials = self.scratch(Shape::vectors(whole.cells() * splits, 8));
+        // Room for the largest `Total`, which is three quads.
+        let partials = self.scratch(Shape::vectors(whole.cells() * splits, 12));
         let launch = launch.bind("partials", partials.slot);
         let first = Epilogue::default().attach(launch.clone(), partials);
         self.push(whole.configure(first, team, splits, false));

@@ -1,6 +1,7 @@
 //! Adam, with weight averaging and loss scaling.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::{Array, Scope, Weights};
 use crate::autograd::{Precision, Shape, Tensor};
@@ -25,7 +26,8 @@ impl Default for AdamSettings {
     }
 }
 
-/// The state of one network's optimiser. A step with a non-finite gradient is skipped.
+/// The state of one network's optimiser. A step is skipped if a gradient is not finite, is past
+/// 2^63, or comes from a value too large for `f16`.
 pub struct Adam {
     settings: AdamSettings,
     state: Storage,
@@ -45,6 +47,22 @@ struct Accumulator {
 }
 
 const FIRST_LOSS_SCALE: f32 = 4096.0;
+/// The 128 MiB that every device can bind at once.
+const BOUND_WORDS: usize = 1 << 25;
+
+fn view<'t>(net: &Scope<'t>, storage: &Storage, words: Range<usize>) -> Tensor<'t> {
+    net.tape().stored(storage, words.start, Shape::vectors(1, words.len()))
+}
+
+/// What `make` makes of the weights. A tape that has a mistake never runs, so it needs no memory.
+fn like_weights(net: &Scope, make: fn(&Storage) -> Result<Storage>) -> Storage {
+    let made = net.tape().check().and_then(|()| make(&net.binding.weights.storage));
+    made.map_err(|error| net.tape().fail(error)).unwrap_or_default()
+}
+
+fn copy(storage: &Storage) -> Result<Storage> {
+    storage.read().map(Storage::new)
+}
 
 impl Adam {
     /// Makes each run of the tape one step down `loss`, for the weights that `net` has used.
@@ -66,10 +84,8 @@ impl Adam {
         let mut state = vec![0.0; adam::STATE_WORDS];
         state[0] = if settings.precision == Precision::Mixed { FIRST_LOSS_SCALE } else { 1.0 };
         let state = Storage::new(state);
-        let weights = &net.binding.weights.storage;
-        let [gradients, first, second] = [(); 3].map(|()| Storage::new(vec![0.0; weights.words()]));
-        let copy = |_| weights.read().map_err(|error| tape.fail(error)).ok();
-        let average = settings.average_decay.and_then(copy).map(Storage::new);
+        let [gradients, first, second] = [(); 3].map(|()| like_weights(net, Storage::zeros_like));
+        let average = settings.average_decay.map(|_| like_weights(net, copy));
 
         let (learned, offsets): (Vec<_>, Vec<_>) =
             net.binding.learned.borrow().iter().copied().unzip();
@@ -113,9 +129,8 @@ impl Adam {
             let quads = is_learned.iter_mut().skip(offset / 4).take(tensor.shape().words() / 4);
             quads.for_each(|quad| *quad = 1.0);
         }
-        let origin = weights.read().map_err(|error| tape.fail(error)).unwrap_or_default();
-        let [is_learned, origin, total] =
-            [is_learned, origin, vec![0.0; weights.words()]].map(Storage::new);
+        let is_learned = Storage::new(is_learned);
+        let [origin, total] = [copy, Storage::zeros_like].map(|make| like_weights(net, make));
         self.accumulator = Some(Accumulator { batches, is_learned, origin, total });
         self.record_accumulation(net, Phase::Collect);
         // Only the update uses these, but whether this tape fits a device depends on them too.
@@ -126,15 +141,15 @@ impl Adam {
 
     fn record_accumulation(&self, net: &Scope, phase: Phase) {
         if let Some(Accumulator { is_learned, origin, total, .. }) = &self.accumulator {
-            let storages =
-                [is_learned, origin, &self.gradients, &net.binding.weights.storage, total];
-            let whole = |storage: &Storage| {
-                net.tape().stored(storage, 0, Shape::vectors(1, storage.words()))
-            };
-            if storages[1..].iter().any(|storage| storage.words() != total.words()) {
+            let storages = [origin, &self.gradients, &net.binding.weights.storage, total];
+            if storages.iter().any(|storage| storage.words() != total.words()) {
                 net.tape().refuse("accumulate", "the weights have changed since `backward`".into());
             }
-            self.record(net, phase, &storages.map(whole));
+            for words in self.bindings() {
+                let mut inputs = vec![view(net, is_learned, words.start / 4..words.end / 4)];
+                inputs.extend(storages.map(|storage| view(net, storage, words.clone())));
+                self.record(net, phase, &inputs);
+            }
         }
     }
 
@@ -147,13 +162,31 @@ impl Adam {
     /// The second half of [`minimize`](Self::minimize).
     pub fn update<'t>(&self, net: &Scope<'t>, learning_rate: Tensor<'t>) {
         self.record_accumulation(net, Phase::Settle);
-        let (tape, words) = (net.tape(), self.gradients.words());
-        let state = tape.stored(&self.state, 0, Shape::vectors(1, adam::STATE_WORDS));
-        let whole = |storage| tape.stored(storage, 0, Shape::vectors(1, words));
-        let (gradients, weights) = (whole(&self.gradients), whole(&net.binding.weights.storage));
-        let mut inputs = vec![state, learning_rate.apart_from(weights), gradients, weights];
-        inputs.extend(self.moments.iter().chain(&self.average).map(whole));
-        self.record(net, Phase::Step, &inputs);
+        let (state, weights) =
+            (view(net, &self.state, 0..adam::STATE_WORDS), &net.binding.weights.storage);
+        let learning_rate = learning_rate.apart_from(view(net, weights, 0..1));
+        let inputs = |words: Range<usize>| {
+            let storages =
+                [&self.gradients, weights].into_iter().chain(&self.moments).chain(&self.average);
+            let views = storages.map(|storage| view(net, storage, words.clone()));
+            [state, learning_rate].into_iter().chain(views).collect()
+        };
+        let parts: Vec<Vec<Tensor>> = self.bindings().map(inputs).collect();
+        for (phase, parts) in [
+            (Phase::Inspect, &parts[..]),
+            (Phase::Advance, &parts[..1]),
+            (Phase::Update, &parts[..]),
+        ] {
+            parts.iter().for_each(|inputs| self.record(net, phase, inputs));
+        }
+    }
+
+    /// The words of the weights, in runs that any device can bind. There is always one.
+    fn bindings(&self) -> impl Iterator<Item = Range<usize>> {
+        let words = self.gradients.words();
+        (0..words.max(1))
+            .step_by(BOUND_WORDS)
+            .map(move |first| first..words.min(first + BOUND_WORDS))
     }
 
     fn record<'t>(&self, net: &Scope<'t>, phase: Phase, inputs: &[Tensor<'t>]) {
@@ -214,7 +247,7 @@ impl Adam {
         ["weights", "first_moment", "second_moment", "average"].into_iter().zip(storages)
     }
 
-    /// How many steps were skipped for a non-finite gradient.
+    /// How many steps were skipped for a gradient that was out of range.
     pub fn skipped_steps(&self) -> Result<usize> {
         Ok(self.state.read()?[adam::SKIPPED_WORD] as usize)
     }

@@ -1,4 +1,4 @@
-//! A network's weights, in one run of memory so that an optimiser's step is one dispatch.
+//! A network's weights, in one run of memory so that an optimiser's step takes few dispatches.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use super::{Array, Init, Scope};
 use crate::autograd::Shape;
-use crate::gpu::{Error, Result, Storage, SyncCell};
+use crate::gpu::{Error, Result, Storage, SyncCell, zeros};
 
 /// The named tensors of one network. Each comes to be when a layer first asks for it, which must
 /// happen before the first program that uses them is compiled.
@@ -32,7 +32,7 @@ struct Entry {
 }
 
 impl Weights {
-    /// Weights that start from their layers' initialisers.
+    /// Weights that start from their layers' initialisers. More than 2^29 values are an error.
     pub fn random(seed: u64) -> Self {
         Self::new(BTreeMap::new(), Some(ChaCha8Rng::seed_from_u64(seed)))
     }
@@ -130,10 +130,19 @@ impl Weights {
                 array.values
             }
             (Some(array), _) => return Err(mismatch(&array.dimensions)),
-            (None, Some(random)) => draw(init, count, random),
+            (None, Some(_)) if self.storage.words() + shape.words() > MAX_DRAWN => {
+                let most = format!("{MAX_DRAWN} values ({} GiB)", MAX_DRAWN >> 28);
+                let problem =
+                    format!("takes the network past {most}; use fewer or narrower layers");
+                return Err(mistake(problem));
+            }
+            (None, Some(random)) => draw(init, count, random)?,
             (None, None) => return Err(mistake("is missing".into())),
         };
-        let offset = self.storage.append(&shape.pad(&values))?;
+        let offset = match shape.channels.is_multiple_of(4) {
+            true => self.storage.append(&values)?,
+            false => self.storage.append(&shape.pad(&values))?,
+        };
         table.entries.insert(name.to_owned(), Entry { shape, offset });
         Ok(offset)
     }
@@ -149,13 +158,17 @@ impl Scope<'_> {
 
 /// Keeps a slip in a width from exhausting the host's memory.
 const MAX_VALUES: usize = 1 << 28;
+/// The same for a whole network. Few devices could hold more in one buffer.
+const MAX_DRAWN: usize = 1 << 29;
 
-fn draw(init: Init, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
-    let value = |index: usize| match init {
+fn draw(init: Init, count: usize, random: &mut ChaCha8Rng) -> Result<Vec<f32>> {
+    let mut value = |index: usize| match init {
         Init::Zero => 0.0,
         Init::Normal { deviation } => deviation * random.sample::<f32, _>(StandardNormal),
         Init::Uniform { bound } => bound * random.random_range(-1.0..1.0),
         Init::Moments => f32::from(index >= count / 2),
     };
-    (0..count).map(value).collect()
+    let mut values = zeros(count)?;
+    values.iter_mut().enumerate().for_each(|(index, room)| *room = value(index));
+    Ok(values)
 }

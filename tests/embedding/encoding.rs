@@ -67,6 +67,43 @@ fn a_dropped_encoder_fails_its_reads_and_leaves_the_row_counts_right() -> Result
 }
 
 #[test]
+fn a_dropped_encoder_takes_no_inputs_with_it() -> Result<()> {
+    let mut it = Mean::new()?;
+    let abandon = |it: &mut Mean, numbers: &[f32]| -> Result<_> {
+        // After this first run, writes travel in encoders.
+        let mut abandoned = encoder();
+        it.program.encode(&mut abandoned)?;
+        it.set(numbers)?;
+        it.program.encode(&mut abandoned)?;
+        Ok(abandoned)
+    };
+    drop(abandon(&mut it, &[2.0, 4.0])?);
+    it.program.run()?;
+    assert_eq!(it.program.read(it.mean)?, [3.0]);
+
+    // This one is dropped only once the next is recorded.
+    let (abandoned, mut next) = (abandon(&mut it, &[5.0, 9.0])?, encoder());
+    it.program.encode(&mut next)?;
+    drop(abandoned);
+    finish(next)?;
+    assert_eq!(it.program.read(it.mean)?, [7.0]);
+    Ok(())
+}
+
+#[test]
+fn an_input_is_not_sent_again_over_what_the_host_has_put_there() -> Result<()> {
+    let (mut it, mut encoder) = (Mean::new()?, encoder());
+    it.program.encode(&mut encoder)?;
+    it.set(&[2.0])?;
+    it.program.encode(&mut encoder)?;
+    encoder.clear_buffer(it.program.buffer(it.numbers)?, 0, None);
+    it.program.encode(&mut encoder)?;
+    finish(encoder)?;
+    assert_eq!(it.program.read(it.mean)?, [0.0]);
+    Ok(())
+}
+
+#[test]
 fn threads_that_share_a_device_each_read_their_own_results() -> Result<()> {
     let work = |first: u8| -> Result<()> {
         let mut it = Mean::new()?;

@@ -86,6 +86,8 @@ fn a_long_run_is_cut_into_submissions_and_gives_the_same_result() -> Result<()> 
         Ok(program.submissions())
     };
     assert_eq!(run(64)?, 1);
-    assert_eq!(run(8192)?, 3);
+    // A discrete GPU may take a whole layer at once. On any other, each is cut in three.
+    let kind = borrowed().device().adapter_info().device_type;
+    assert_eq!(run(8192)?, if kind == wgpu::DeviceType::DiscreteGpu { 3 } else { 9 });
     Ok(())
 }

@@ -57,6 +57,7 @@ fn teams(launch: Launch, matrices: Matrices, tile: Tile) -> Launch {
     let [down, across] = tile.share;
     launch
         .constant("GROUP", down * across * matrices.subgroup)
+        .constant("SPARES", matrices.subgroup_varies)
         .constant("SIDE", matrices.side)
         .constant("SIDE_IS_16", matrices.side == 16)
         .constant("TEAMS", down * across)
@@ -132,7 +133,8 @@ impl Patches {
 
     fn fits(&self, tile_cells: usize, chunk: usize, rhs_values: usize, teams: usize) -> bool {
         let patch_values = (tile_cells + (self.cells - 1) * self.line() + self.cells) * (chunk | 8);
-        2 * (patch_values + rhs_values) + 4 * teams * self.matrices.side.pow(2)
+        // The last term is the overflow flag, at the alignment that Metal gives it.
+        2 * (patch_values + rhs_values) + 4 * teams * self.matrices.side.pow(2) + 16
             <= self.matrices.workgroup_bytes
     }
 

@@ -101,7 +101,11 @@ impl Family {
         let thin = problem.column_quads() <= 4
             && problem.source.pixel_quads() * problem.column_quads() <= 16;
         let matrices = target.precision == Precision::Mixed && target.device.matrices.is_some();
-        if target.device.software || (thin && !(matrices && problem.taps() != [1, 1])) {
+        let is_brief = problem.pass != Pass::WeightGradient && problem.flops() <= BRIEF_FLOPS;
+        if target.device.software
+            || (target.device.slow_compiler && is_brief)
+            || (thin && !(matrices && problem.taps() != [1, 1]))
+        {
             Self::Register
         } else if matrices {
             Self::Matrix
@@ -110,6 +114,10 @@ impl Family {
         }
     }
 }
+
+/// Any kernel soon does this much, and FXC compiles a small register tile several times as fast as
+/// a workgroup's.
+const BRIEF_FLOPS: f64 = 5e8;
 
 /// The size of the fewest equal pieces, none over `most`, that cover `total`.
 fn even_piece(total: usize, most: usize) -> usize {
@@ -133,7 +141,8 @@ pub(super) fn launch(window: Window, pass: Pass, job: &mut Job) {
         (Family::Matrix, Some(matrices)) => matrix::choose(problem, job.target, matrices, start),
         (Family::Workgroup | Family::Matrix, _) => workgroup::choose(problem, job.target, start),
     };
-    let mut launch = launch.parameter("splits", splits).parameter("output_quads", output.quads());
+    let mut launch =
+        launch.divisible().parameter("splits", splits).parameter("output_quads", output.quads());
     let Window { kernel: [height, width], stride, .. } = window;
     let kernel = if height == width { height.to_string() } else { format!("{height}x{width}") };
     launch.label = format!("{pass:?} k{kernel} s{stride} {}, {target_image}", job.input(0));

@@ -69,6 +69,12 @@ impl Problem {
         self.runs(1).0
     }
 
+    /// The arithmetic of its matrix product, with the padding.
+    pub fn flops(&self) -> f64 {
+        32.0 * self.positions().capacity() as f64
+            * (self.window_quads() * self.column_quads()) as f64
+    }
+
     pub fn describe(&self, launch: Launch) -> Launch {
         let [source, target, grid] =
             [self.sides(self.source), self.sides(self.target), self.grid()];
@@ -90,6 +96,7 @@ impl Problem {
             .constant("TARGET_CHANNELS", self.target.channels)
             .constant("GRID_HEIGHT", grid[0])
             .constant("GRID_WIDTH", grid[1])
+            .parameter("source_quads", self.source.pixel_quads())
             .parameter("source_pixels", self.source.pixels())
             .parameter("target_pixels", self.target.pixels())
     }

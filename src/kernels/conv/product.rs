@@ -1,7 +1,7 @@
 //! A convolution as a matrix product, cut into the tiles of `shaders/include/conv_tiles.wgsl`.
 
 use super::{Choice, Pass, Problem};
-use crate::gpu::{Extent, Launch};
+use crate::gpu::{DISCRETE_FLOPS, Extent, Launch};
 
 /// What a workgroup computes. Tables list the largest first.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,9 @@ pub(super) struct Product {
     columns: usize,
     depth: usize,
     is_weight_gradient: bool,
+    /// Into how many dispatches a GPU may cut it, each of which should keep it busy. The most is
+    /// what holds the partial sums to 64 MiB.
+    pieces: usize,
 }
 
 impl Product {
@@ -46,7 +49,8 @@ impl Product {
             true => (window.into(), positions.capacity()),
             false => (positions, window),
         };
-        Self { rows, columns: 4 * problem.column_quads(), depth, is_weight_gradient }
+        let pieces = ((problem.flops() / DISCRETE_FLOPS).ceil() as usize).clamp(1, 4);
+        Self { rows, columns: 4 * problem.column_quads(), depth, is_weight_gradient, pieces }
     }
 
     fn tiles(&self, tile: Tile) -> usize {
@@ -57,7 +61,7 @@ impl Product {
         let steps = self.depth.div_ceil(tile.depth);
         // Splitting costs a second dispatch, and a pass over a copy of the output for each split.
         let wanted = match self.is_weight_gradient {
-            true => 2 * BUSY / self.tiles(tile),
+            true => 2 * BUSY * self.pieces / self.tiles(tile),
             false => BUSY / self.tiles(tile),
         };
         if steps < 3 * LEAST_STEPS { 1 } else { wanted.min(steps / LEAST_STEPS).max(1) }

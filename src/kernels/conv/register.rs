@@ -98,7 +98,8 @@ pub(super) fn choose(
         let blocks = problem.column_quads().div_ceil(columns);
         let launch = start("conv_register")
             .constant("COLUMNS", columns)
-            .constant("FEW_REGISTERS", tile.few_registers);
+            // It changes no result, and FXC takes minutes over it.
+            .constant("FEW_REGISTERS", tile.few_registers && !cfg!(windows));
         return Choice {
             launch: launch.grid(items, items_per_run * tile.group, blocks),
             splits: 1,

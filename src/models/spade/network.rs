@@ -215,7 +215,10 @@ mod tests {
             .pictures(|part| weights[part].scope(&tape, Mode::Inference), &labels, None)
             .port();
         for software in [false, true] {
-            let target = Target::new(Capabilities { software, matrices: None }, Precision::Full);
+            let target = Target::new(
+                Capabilities { software, slow_compiler: false, matrices: None },
+                Precision::Full,
+            );
             let plan = tape.plan(Options { target, fuse: true, audit: false })?;
             plan.check_sizes(128 << 20)?;
         }
