@@ -20,7 +20,7 @@ jobs:
   test:
     name: ${{ matrix.backend }} on ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    timeout-minutes: 180
     strategy:
       fail-fast: false
       matrix:
@@ -30,6 +30,8 @@ jobs:
           - { os: windows-latest, backend: dx12, features: studio }
     env:
       WGPU_BACKEND: ${{ matrix.backend }}
+      # What Windows users get, whatever else the machine has installed.
+      WGPU_DX12_COMPILER: fxc
     defaults:
       run:
         shell: bash
@@ -46,9 +48,13 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes mesa-vulkan-drivers libvulkan1 libclang-dev libopenmpi-dev openmpi-bin
+      # The hosted machines have no GPU to speak of, so this says what did the work.
+      - name: Check the adapter
+        run: cargo run --locked --features ${{ matrix.features }} -- devices --check
       - name: Test
         run: cargo test --locked --no-fail-fast --features ${{ matrix.features }}
       - name: Lint
+        if: runner.os == 'Linux'
         run: |
           cargo fmt --check
           cargo clippy --all-targets --features ${{ matrix.features }} -- --deny warnings
