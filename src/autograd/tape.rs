@@ -40,7 +40,11 @@ pub(super) enum Op {
 
 impl Op {
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Assign) || matches!(self, Self::Kernel(kernel) if kernel.has_effect())
+        match self {
+            Self::Assign => true,
+            Self::Kernel(kernel) => kernel.has_effect(),
+            Self::Leaf | Self::Indices | Self::Add | Self::Activate(_) | Self::Gate(_) => false,
+        }
     }
 }
 

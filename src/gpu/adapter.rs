@@ -46,13 +46,13 @@ pub fn adapters() -> Result<Vec<AdapterSummary>> {
 
 /// What tells an adapter from the others, in any later listing.
 #[derive(Clone)]
-pub(super) struct Seat {
+pub(super) struct AdapterId {
     info: wgpu::AdapterInfo,
     /// How many adapters before it look just the same.
     twins: usize,
 }
 
-impl Seat {
+impl AdapterId {
     /// Its adapter, from a new listing: the old one's handles do not survive a driver's reset.
     pub fn adapter(&self) -> Result<wgpu::Adapter> {
         let mut twins = ranked()?.into_iter().filter(|adapter| adapter.get_info() == self.info);
@@ -61,13 +61,13 @@ impl Seat {
 }
 
 /// The `nth` of the best adapters that have this number in [`adapters`] or this text in their name.
-pub(super) fn choose(wanted: Option<&str>, nth: usize) -> Result<(wgpu::Adapter, Seat)> {
+pub(super) fn choose(wanted: Option<&str>, nth: usize) -> Result<(wgpu::Adapter, AdapterId)> {
     let mut adapters = ranked()?;
     let infos: Vec<_> = adapters.iter().map(wgpu::Adapter::get_info).collect();
     let from_environment = std::env::var("WGPU_ADAPTER_NAME").ok();
     let index = position(&infos, wanted.or(from_environment.as_deref()).unwrap_or_default(), nth)?;
     let twins = infos[..index].iter().filter(|&info| *info == infos[index]).count();
-    Ok((adapters.swap_remove(index), Seat { info: infos[index].clone(), twins }))
+    Ok((adapters.swap_remove(index), AdapterId { info: infos[index].clone(), twins }))
 }
 
 fn position(ranked: &[wgpu::AdapterInfo], wanted: &str, nth: usize) -> Result<usize> {

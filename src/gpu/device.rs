@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::{CooperativeScalarType, Features};
 
-use super::adapter::{self, Seat};
+use super::adapter::{self, AdapterId};
 use super::pipeline::Pipeline;
 use super::tally::Tally;
 use super::{AdapterSummary, Error, Result, SyncCell, Variant, wide};
@@ -65,7 +65,7 @@ pub(super) struct Shared {
     pub discrete: bool,
     capabilities: Capabilities,
     /// A borrowed device has none.
-    seat: Option<Seat>,
+    id: Option<AdapterId>,
     matrices_agree: OnceLock<bool>,
 }
 
@@ -84,8 +84,8 @@ impl Gpu {
     /// As [`open`](Self::open), but takes the `nth` of the equally good adapters, so that each
     /// process on a machine can have its own. The count wraps around.
     pub fn open_nth(wanted: Option<&str>, nth: usize) -> Result<Self> {
-        let (adapter, seat) = adapter::choose(wanted, nth)?;
-        Self::own(&adapter, seat)
+        let (adapter, id) = adapter::choose(wanted, nth)?;
+        Self::own(&adapter, id)
     }
 
     /// A fresh device on the same adapter, to go on with after [`Error::DeviceLost`]. It shares
@@ -94,9 +94,9 @@ impl Gpu {
     /// # Errors
     /// If the device is borrowed, or with [`Error::DeviceLost`] while the adapter is not back.
     pub fn reopen(&self) -> Result<Self> {
-        let seat = self.0.seat.clone();
-        let seat = seat.ok_or_else(|| Error::invalid("reopen", "only its host can reopen it"))?;
-        Self::own(&seat.adapter()?, seat)
+        let id = self.0.id.clone();
+        let id = id.ok_or_else(|| Error::invalid("reopen", "only its host can reopen it"))?;
+        Self::own(&id.adapter()?, id)
     }
 
     /// The features and limits with which the engine is fastest on `adapter`, for a host to add
@@ -137,10 +137,10 @@ impl Gpu {
         Self::assemble(is_its_own.then_some(adapter), device, queue, None)
     }
 
-    fn own(adapter: &wgpu::Adapter, seat: Seat) -> Result<Self> {
+    fn own(adapter: &wgpu::Adapter, id: AdapterId) -> Result<Self> {
         let opened = pollster::block_on(adapter.request_device(&Self::preferred(adapter)));
         let (device, queue) = opened.map_err(Error::device)?;
-        let gpu = Self::assemble(Some(adapter), &device, &queue, Some(seat));
+        let gpu = Self::assemble(Some(adapter), &device, &queue, Some(id));
         let fault = gpu.0.fault.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
             fault.get_or_init(|| Error::reported(error));
@@ -152,7 +152,7 @@ impl Gpu {
         adapter: Option<&wgpu::Adapter>,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        seat: Option<Seat>,
+        id: Option<AdapterId>,
     ) -> Self {
         let wgpu::AdapterInfo { device_type: kind, backend, .. } = device.adapter_info();
         let matrices = adapter.and_then(|a| matrices(a, device.features(), &device.limits()));
@@ -169,7 +169,7 @@ impl Gpu {
                 slow_compiler: backend == wgpu::Backend::Dx12,
                 matrices,
             },
-            seat,
+            id,
             matrices_agree: OnceLock::new(),
         }))
     }

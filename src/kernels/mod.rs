@@ -84,23 +84,39 @@ impl Kernel {
 
     /// Whether it writes to some of its inputs.
     pub fn has_effect(self) -> bool {
-        matches!(
-            self,
-            Self::Adam(_)
-                | Self::Norm(norm::Kernel::Moments { tracks: true })
-                | Self::Spectral(spectral::Kernel::Settle)
-        )
+        self.writing().0
     }
 
     /// Whether its shader writes through `emit`.
     pub fn takes_epilogue(self) -> bool {
-        !matches!(
-            self,
-            Self::Adam(_)
-                | Self::Custom(_)
-                | Self::Texels(_)
-                | Self::Norm(norm::Kernel::Moments { .. } | norm::Kernel::Sums)
-                | Self::Spectral(spectral::Kernel::Reflect | spectral::Kernel::Alignment)
-        )
+        self.writing().1
+    }
+
+    /// Both of those. It names every kernel, so that a new one cannot get a wrong default.
+    fn writing(self) -> (bool, bool) {
+        use norm::Kernel::{Moments, Sums};
+        use spectral::Kernel::{Alignment, Reflect, Settle};
+        match self {
+            Self::Adam(_) => (true, false),
+            Self::Custom(_) | Self::Texels(_) => (false, false),
+            Self::Norm(Moments { tracks }) => (tracks, false),
+            Self::Norm(kernel) => (false, !matches!(kernel, Sums)),
+            Self::Spectral(kernel) => {
+                (matches!(kernel, Settle), !matches!(kernel, Reflect | Alignment))
+            }
+            Self::Channels(_)
+            | Self::Compose(_)
+            | Self::Conv(..)
+            | Self::Elementwise(_)
+            | Self::Gather(_)
+            | Self::LookUp
+            | Self::Loss(_)
+            | Self::LossGradient(_)
+            | Self::PairMean(_)
+            | Self::Planes(_)
+            | Self::Resample(_)
+            | Self::Source(_)
+            | Self::Stencil(_) => (false, true),
+        }
     }
 }
